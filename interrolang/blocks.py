@@ -1,0 +1,82 @@
+"""The closed set of things an answer can show. Every string in them is plain text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Flag, auto
+
+from interrolang.words import Span, Texts, Word
+
+
+class Reveals(Flag):
+    """What a block gives away about a text, for studies that hide it."""
+
+    NOTHING = 0
+    PREDICTION = auto()
+    GOLD = auto()
+
+
+@dataclass(frozen=True)
+class _Block:
+    reveals: Reveals = field(default=Reveals.PREDICTION | Reveals.GOLD, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Text(_Block):
+    text: str
+    aside: bool = False
+    """A remark on the method or its limits, shown smaller."""
+
+
+@dataclass(frozen=True)
+class Table(_Block):
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | int]]
+    shaded: bool = False
+    """Shade whole numbers by their size, as in a confusion matrix."""
+
+
+@dataclass(frozen=True)
+class Heatmap(_Block):
+    """A text, with the part that the model read and, if there are any, its words' scores."""
+
+    names: Sequence[str]
+    texts: Texts
+    read: Sequence[Span]
+    scores: Sequence[tuple[Word, float]] = ()
+    towards: str = ""
+
+
+@dataclass(frozen=True)
+class Change:
+    """Replaces `start:end` of one field with `new`."""
+
+    field: int
+    start: int
+    end: int
+    new: str
+
+
+@dataclass(frozen=True)
+class Diff(_Block):
+    names: Sequence[str]
+    texts: Texts
+    changes: Sequence[Change]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Bar:
+    label: str
+    value: float
+    shown: str
+
+
+@dataclass(frozen=True)
+class Chart(_Block):
+    title: str
+    bars: Sequence[Bar]
+    full: float | None = None
+    """The value of a full bar; by default the largest."""
+
+
+Block = Text | Table | Heatmap | Diff | Chart

@@ -1,0 +1,101 @@
+"""The commands. Each imports what it needs when it runs, so that `--help` is instant."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from typing import Annotated
+
+import typer
+
+from interrolang.cli.source import Source, quieten_libraries, with_source
+from interrolang.errors import InterroLangError
+
+app = typer.Typer(
+    help="Question any text classifier in plain language. With no command: serve.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+@app.command()
+@with_source
+def serve(
+    source: Source,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs --password or --public.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: the first free one from 7860.")] = None,
+    password: Annotated[str | None, typer.Option(envvar="INTERROLANG_PASSWORD", help="Asked of every visitor.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Let anyone in, with no password.")] = False,
+    browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
+) -> None:
+    """Chat in a browser."""
+    from interrolang.ui.guard import Access
+
+    Access(password, public).check_address(host)
+    print("Loading the model and the data…", file=sys.stderr)
+    open_browser = browser and sys.stdout.isatty()
+    source.load_agent().launch(host=host, port=port, password=password, public=public, open_browser=open_browser)
+
+
+@app.command()
+@with_source
+def chat(source: Source) -> None:
+    """Chat in the terminal."""
+    from interrolang.cli.terminal import run_chat
+
+    run_chat(source.load_agent())
+
+
+@app.command()
+@with_source
+def ask(
+    source: Source,
+    utterances: Annotated[
+        list[str] | None, typer.Argument(help="A turn each. Default: the lines of standard input.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a turn.")] = False,
+) -> None:
+    """Answer one dialogue."""
+    conversation = source.load_agent().conversation()
+    for utterance in utterances or _input_lines():
+        with redirect_stdout(sys.stderr):
+            answer = conversation.ask(utterance)
+        print(json.dumps(answer.as_dict()) if as_json else f"{answer.text}\n", flush=True)
+
+
+@app.command()
+def parse(
+    classes: Annotated[str | None, typer.Option(metavar="NAME,NAME", help="The class names to know.")] = None,
+    parser: Annotated[str | None, typer.Option(metavar="NAME", help="The parser. Default: encoder.")] = None,
+    config: Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file of settings.")] = None,
+) -> None:
+    """Print the query of each line of standard input. Loads no classifier and no data."""
+    quieten_libraries()
+    from interrolang.catalogue import Language, installed_operations
+    from interrolang.parsing import load_parser, report_reading
+    from interrolang.settings import load_settings
+
+    settings = load_settings(config, classes=classes, parser=parser)
+    language, reader = Language(installed_operations(), settings.classes), load_parser(settings)
+    for line in _input_lines():
+        print(json.dumps(report_reading(line, language, reader)), flush=True)
+
+
+def _input_lines() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")
+    return (line.rstrip("\r\n") for line in sys.stdin)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["serve", *arguments]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(arguments, prog_name="interrolang", windows_expand_args=False)
+    except InterroLangError as error:
+        sys.exit(f"interrolang: {error}")

@@ -1,0 +1,71 @@
+"""The flags that say what to explain, declared once for all commands."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from interrolang.agent import Agent
+
+
+def _flag(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, show_default=False, rich_help_panel="What to explain")
+
+
+@dataclass(frozen=True)
+class Source:
+    model: Annotated[str | None, _flag("A Hugging Face classifier. Default: the demo's.", "NAME_OR_FOLDER")] = None
+    data: Annotated[str | None, _flag("CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a Hub id.", "FILE")] = None
+    train: Annotated[str | None, _flag("The model's training data.", "FILE")] = None
+    text: Annotated[list[str] | None, _flag("The text column; twice for pairs.", "COLUMN")] = None
+    label: Annotated[str | None, _flag("The gold label column, or none.", "COLUMN")] = None
+    id: Annotated[str | None, _flag("The id column, or none.", "COLUMN")] = None
+    classes: Annotated[str | None, _flag("Names for the model's classes, in its order.", "NAME,NAME")] = None
+    label_map: Annotated[str | None, _flag("The class of each label in the data.", "LABEL=CLASS,…")] = None
+    config: Annotated[str | None, _flag("A TOML file of settings, or a preset.", "FILE_OR_PRESET")] = None
+    parser: Annotated[str | None, _flag("The parser. Default: encoder.", "NAME")] = None
+
+    def settings(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+    def load_agent(self) -> "Agent":
+        quieten_libraries()
+        with redirect_stdout(sys.stderr):
+            from interrolang.agent import Agent
+
+            return Agent(**self.settings())
+
+
+def with_source(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns a command's parameter `source` into the flags of Source."""
+    flags = inspect.signature(Source).parameters
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "source"]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        command(Source(**{name: values.pop(name) for name in flags}), **values)
+
+    parameters = [*own, *flags.values()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def quieten_libraries() -> None:
+    """Leaves the bars of downloads, and drops the chatter about loading weights."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    from huggingface_hub.utils.tqdm import enable_progress_bars
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    if sys.stderr.isatty():
+        enable_progress_bars()

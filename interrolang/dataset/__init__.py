@@ -1,0 +1,1 @@
+"""Reads the data and matches it to the model."""

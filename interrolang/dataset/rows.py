@@ -1,0 +1,57 @@
+"""The data as every operation sees it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from interrolang.query.filters import And, Filter, Ids, Or, OwnText, RowId, Split, join
+from interrolang.words import Texts
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Row:
+    id: RowId | None
+    split: Literal["train", "test"] | None
+    """None, like the id, for the user's own text."""
+    texts: Texts
+    gold: str | None = None
+    others: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        if self.split is None:
+            return "this text"
+        return f"{'training id' if self.split == 'train' else 'id'} {self.id}"
+
+    @property
+    def short_name(self) -> str:
+        return "yours" if self.split is None else f"{self.id}{' (training)' if self.split == 'train' else ''}"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    text_columns: tuple[str, ...]
+    other_columns: tuple[str, ...]
+    test: Sequence[Row]
+    train: Sequence[Row] = ()
+    train_name: str | None = None
+    skipped: int = 0
+    """Rows of the source that hold no text."""
+
+    @property
+    def has_gold(self) -> bool:
+        return any(row.gold is not None for row in self.test)
+
+
+def own_text(texts: Texts) -> Row:
+    return Row(None, None, texts)
+
+
+def filter_for(rows: Sequence[Row]) -> Filter:
+    """The filter that selects exactly these rows, of which there is at least one."""
+    parts: list[Filter] = [OwnText(row.texts) for row in rows if row.id is None]
+    for split in ("test", "train"):
+        if ids := tuple(row.id for row in rows if row.split == split and row.id is not None):
+            parts.append(Ids(ids) if split == "test" else And((Split("train"), Ids(ids))))
+    return join(Or, parts)

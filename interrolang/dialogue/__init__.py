@@ -1,0 +1,1 @@
+"""What a conversation remembers, and how a turn is answered."""

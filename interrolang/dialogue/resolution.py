@@ -1,0 +1,171 @@
+"""Turns what was said into queries that can run, using what was said before."""
+
+from dataclasses import dataclass, replace
+
+from interrolang.catalogue import Language, arguments_of
+from interrolang.dialogue.state import State
+from interrolang.errors import NotFoundError
+from interrolang.operation import Scope
+from interrolang.parsing import AGAIN, MORE, NO, SHOW, YES, Queries, Reading
+from interrolang.phrasing import counted, listing
+from interrolang.query import filters as f
+from interrolang.query.queries import Query, Step, Value
+
+
+class NoFocusError(Exception):
+    """The query is about a text that has not been named."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A turn that needs no query."""
+
+    text: str
+    asks: bool = False
+
+
+def complete(reading: Reading, state: State, language: Language) -> Queries | Reply:
+    """Fills in what an elliptical turn leaves out."""
+    query = reading.queries[0]
+    if state.waiting and query.filter is not None and (reading.act == AGAIN or not query.steps):
+        named = query.filter
+        return tuple(
+            replace(q, filter=q.filter and f.map_leaves(q.filter, lambda x: named if isinstance(x, f.Previous) else x))
+            for q in state.waiting
+        )
+    if reading.act is None:
+        return tuple(replace(query, steps=query.steps or SHOW) for query in reading.queries)
+    if reading.act in (YES, NO):
+        return _confirmed(reading.act == YES, state)
+    if state.choices and isinstance(query.filter, f.Previous) and query.filter.places:
+        place = query.filter.places[0]
+        return state.choices[min(place, len(state.choices)) - 1 if place > 0 else -1]
+    arguments = dict(query.steps[0].arguments)
+    if state.last is None or not all(step.operation in language.operations for step in state.last.steps):
+        return (Query(query.filter, SHOW),) if query.filter else Reply("What would you like to know?", asks=True)
+    if reading.act == MORE:
+        return _more(state.last, arguments.get("top"), language)
+    return _again(state.last, query.filter, arguments, state, language)
+
+
+def _confirmed(agreed: bool, state: State) -> Queries | Reply:
+    if agreed and state.choices:
+        return state.choices[0]
+    if agreed:
+        return Reply("Which text do you mean?" if state.waiting else "What would you like to know?", asks=True)
+    if state.choices:
+        return Reply("Sorry. Could you say it in other words?", asks=True)
+    return Reply("All right. What would you like to know instead?")
+
+
+def _again(
+    last: Query, filter: f.Filter | None, arguments: dict[str, Value], state: State, language: Language
+) -> Queries | Reply:
+    takes = {name for step in last.steps for name in arguments_of(language.operations[step.operation])}
+    if isinstance(filter, f.HasClass) and any("class" in step.arguments for step in last.steps):
+        filter, arguments = None, {**arguments, "class": filter.name}
+    target = filter or last.filter
+    if "class" in arguments and ("class" not in takes or f.has_leaf(target, f.HasClass)):
+        target = _with_class(target, str(arguments.pop("class")))
+    if "top" in arguments and f.has_leaf(target, f.Random, f.Extreme) and ("top" not in takes or last.steps == SHOW):
+        target = _with_count(target, int(arguments.pop("top")))
+    if extra := set(arguments) - takes:
+        operations = listing(step.operation for step in last.steps)
+        return Reply(f"The last request ({operations}) has no {listing(sorted(extra), 'or')} to change.", asks=True)
+    steps = tuple(_with_arguments(step, arguments, language) for step in last.steps)
+    if filter is not None and not arguments and _calls_for_show(filter, steps, state, language):
+        steps = SHOW
+    return (Query(None if target == f.Split("test") else target, steps),)
+
+
+def _calls_for_show(filter: f.Filter, steps: tuple[Step, ...], state: State, language: Language) -> bool:
+    """Whether "and this one?" is no repeat: the last request was about no single text, or has just listed it."""
+    scopes = {language.operations[step.operation].scope for step in steps}
+    from_list = isinstance(filter, f.Previous) and bool(filter.places)
+    one_id = isinstance(filter, f.Ids) and len(filter.ids) == 1 and not isinstance(filter.ids[0], f.IdRange)
+    about_many = scopes <= {Scope.MANY} and (one_id or from_list)
+    return scopes == {Scope.NO_TEXTS} or about_many or (from_list and state.just_listed)
+
+
+def _with_arguments(step: Step, arguments: dict[str, Value], language: Language) -> Step:
+    takes = arguments_of(language.operations[step.operation])
+    merged = {**step.arguments, **{name: value for name, value in arguments.items() if name in takes}}
+    defaults = {("order", "most"), ("level", "word")}
+    return Step(step.operation, {name: value for name, value in merged.items() if (name, value) not in defaults})
+
+
+def _with_class(filter: f.Filter | None, name: str) -> f.Filter:
+    if filter is None or not f.has_leaf(filter, f.HasClass):
+        return f.join(f.And, [*f.conjuncts(filter), f.HasClass("label", name)])
+    return f.map_leaves(filter, lambda leaf: replace(leaf, name=name) if isinstance(leaf, f.HasClass) else leaf)
+
+
+def _with_count(filter: f.Filter | None, count: int) -> f.Filter | None:
+    return filter and f.map_leaves(
+        filter, lambda leaf: replace(leaf, count=count) if isinstance(leaf, f.Random | f.Extreme) else leaf
+    )
+
+
+def _more(last: Query, extra: Value | None, language: Language) -> Queries | Reply:
+    step = last.steps[-1]
+    top = getattr(language.bind(step), "top", None)
+    pick = next((leaf for leaf in f.leaves(last.filter) if isinstance(leaf, f.Random | f.Extreme)), None)
+    if pick is not None and (top is None or step.operation == "show"):
+        count = int(extra or pick.count) + (pick.count if isinstance(pick, f.Extreme) else 0)
+        return (replace(last, filter=_with_count(last.filter, count)),)
+    if top is None:
+        return Reply("That was the whole answer. What else would you like to know?", asks=True)
+    return (Query(last.filter, (Step(step.operation, {**step.arguments, "top": top + int(extra or top)}),)),)
+
+
+def with_fresh_sample(query: Query, state: State) -> Query:
+    """Asking twice for a random text should not give the same one."""
+    drawn = {(earlier.filter, earlier.steps) for earlier in state.history if f.has_leaf(earlier.filter, f.Random)}
+    filter = query.filter
+    while filter is not None and any(filter == earlier for earlier, _ in drawn):
+        filter = f.map_leaves(filter, lambda x: replace(x, seed=x.seed + 1) if isinstance(x, f.Random) else x)
+    return replace(query, filter=filter)
+
+
+def resolve(query: Query, state: State, language: Language) -> Query:
+    """Replaces `previous`."""
+    if query.filter is None or not f.has_leaf(query.filter, f.Previous):
+        return query
+    scopes = {language.operations[step.operation].scope for step in query.steps}
+    by_text = query.filter == f.Previous() and Scope.EACH in scopes
+    narrows = isinstance(query.filter, f.And) or scopes <= {Scope.MANY}
+
+    def replaced(leaf: f.Leaf) -> f.Filter:
+        if not isinstance(leaf, f.Previous):
+            return leaf
+        found = _referent(leaf, state)
+        if found is None and (narrows or (leaf.plural and not by_text)):
+            return f.Split("test")
+        if found is None:
+            raise NoFocusError
+        # "Explain those" means the ones on the screen, not a sample of all that matched.
+        return _merged(state.listed) if by_text and found == state.group and state.listed else found
+
+    parts = [part for part in f.conjuncts(f.map_leaves(query.filter, replaced)) if part != f.Split("test")]
+    return replace(query, filter=f.join(f.And, parts) if parts else None)
+
+
+def _referent(pointer: f.Previous, state: State) -> f.Filter | None:
+    if pointer.edit and state.edits:
+        return _at_places(pointer.places or (range(1, len(state.edits) + 1) if pointer.plural else (1,)), state.edits)
+    if pointer.edit:
+        raise NotFoundError("There is no edited text to go back to. Ask for a counterfactual or a variant first.")
+    if pointer.places:
+        return _at_places(pointer.places, state.listed) if state.listed else None
+    return (state.group or state.focus) if pointer.plural else state.focus
+
+
+def _at_places(places: tuple[int, ...] | range, items: tuple[f.Filter, ...]) -> f.Filter:
+    if max(places) > len(items):
+        raise NotFoundError(f"The last list has only {counted(len(items), 'text')}.")
+    return _merged(tuple(items[place - 1 if place > 0 else -1] for place in places))
+
+
+def _merged(items: tuple[f.Filter, ...]) -> f.Filter:
+    ids = tuple(id for item in items if isinstance(item, f.Ids) for id in item.ids)
+    return f.join(f.Or, [*([f.Ids(ids)] if ids else []), *(item for item in items if not isinstance(item, f.Ids))])

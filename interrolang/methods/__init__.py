@@ -1,0 +1,1 @@
+"""Explanation methods. They take a model and texts, and return values."""

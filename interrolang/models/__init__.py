@@ -1,0 +1,1 @@
+"""Adapters for the classifier in question and for the helper models."""

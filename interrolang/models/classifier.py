@@ -1,0 +1,98 @@
+"""The one path to the model's predictions."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from interrolang.progress import report
+from interrolang.words import Span, Texts
+
+Floats = NDArray[np.float64]
+Batch = tuple[Sequence[int], Floats]
+"""Positions in the input, and the probabilities of the texts there."""
+
+_REMEMBERED_TEXTS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    probabilities: dict[str, float]
+
+    @property
+    def confidence(self) -> float:
+        return self.probabilities[self.label]
+
+
+class Classifier(ABC):
+    has_gradients = False
+
+    def __init__(self, name: str, classes: Sequence[str]) -> None:
+        self.name = name
+        self.classes = tuple(classes)
+        self._remembered: dict[Texts, Floats] = {}
+        self._lock = threading.RLock()
+
+    @abstractmethod
+    def _run(self, texts: Sequence[Texts]) -> Iterator[Batch]:
+        """Runs the model, holding the lock for one batch at a time so that conversations take turns."""
+
+    @property
+    @abstractmethod
+    def facts(self) -> dict[str, str]:
+        """What the model records about itself, by model card field."""
+
+    def read_spans(self, texts: Texts) -> tuple[Span, ...]:
+        """The part of each text that reaches the model."""
+        return tuple((0, len(text)) for text in texts)
+
+    def truncates(self, texts: Texts) -> bool:
+        return self.read_spans(texts) != tuple((0, len(text)) for text in texts)
+
+    def probabilities(self, texts: Sequence[Texts]) -> Floats:
+        """Probabilities to report. They are remembered, so that two answers cannot disagree."""
+        if len(self._remembered) > _REMEMBERED_TEXTS:
+            self._remembered = {}
+        remembered = self._remembered
+        missing = [text for text in dict.fromkeys(texts) if text not in remembered]
+        for positions, batch in self._tracked(missing, "Running the model"):
+            for position, row in zip(positions, batch, strict=True):
+                remembered.setdefault(missing[position], row)
+        return np.array([remembered[text] for text in texts]).reshape(len(texts), len(self.classes))
+
+    def try_out(self, texts: Sequence[Texts]) -> Floats:
+        """Probabilities of the passing variants that a method makes, which are not remembered."""
+        probabilities = np.empty((len(texts), len(self.classes)))
+        for positions, batch in self._tracked(texts, "Trying changed texts"):
+            probabilities[list(positions)] = batch
+        return probabilities
+
+    def predict(self, texts: Sequence[Texts]) -> list[Prediction]:
+        return [
+            Prediction(self.classes[row.argmax()], dict(zip(self.classes, row.tolist(), strict=True)))
+            for row in self.probabilities(texts)
+        ]
+
+    def predict_one(self, texts: Texts) -> Prediction:
+        return self.predict([texts])[0]
+
+    def _tracked(self, texts: Sequence[Texts], doing: str) -> Iterator[Batch]:
+        if not texts:
+            return
+        done = 0
+        report(doing, 0)
+        for positions, batch in self._run(texts):
+            yield positions, batch
+            done += len(positions)
+            report(f"{doing}: {done:,} of {len(texts):,}", done / len(texts))
+
+
+def log_odds(probabilities: Floats, target: int) -> Floats:
+    """How far each row leans to `target`. Unlike a probability, this still moves when the model is sure."""
+    clipped = np.maximum(probabilities, 1e-12)
+    others = np.delete(clipped, target, axis=-1).sum(axis=-1)
+    return np.asarray(np.log(clipped[..., target]) - np.log(others))

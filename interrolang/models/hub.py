@@ -1,0 +1,39 @@
+"""What every model from Hugging Face shares: the device, and how a failure to load is told."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from interrolang.errors import InterroLangError, SetupError, first_line
+from interrolang.progress import report
+
+# Loading changes torch's global defaults for a moment.
+_one_at_a_time = threading.RLock()
+
+
+def best_device() -> str:
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@contextmanager
+def loading(name: str, role: str) -> Iterator[None]:
+    report(f"Loading the {role} (the first use downloads it)")
+    try:
+        with _one_at_a_time:
+            yield
+    except InterroLangError:
+        raise
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise SetupError(
+                f"The {role} {name} needs to run code of its own, which is never trusted by default. "
+                "If you trust it, load the model in Python and pass it to Agent."
+            ) from error
+        raise SetupError(
+            f"Could not load the {role} {name}. Check the name or folder and, for a first download, "
+            f"the network. The cause: {first_line(error)}"
+        ) from error

@@ -1,0 +1,87 @@
+"""Turns whatever the user calls a model into a Classifier."""
+
+import copy
+import os
+from pathlib import Path
+from typing import Any
+
+from interrolang.errors import SetupError
+from interrolang.models.classifier import Classifier
+from interrolang.models.function import FunctionClassifier
+from interrolang.models.hub import loading
+from interrolang.words import Texts
+
+
+def load_classifier(model: Any, tokenizer: Any, example: Texts) -> Classifier:
+    """`example` is one input, which shows how many classes a function has."""
+    if isinstance(model, str | os.PathLike):
+        return _from_name(str(Path(model).expanduser() if str(model).startswith("~") else model))
+    if hasattr(model, "task") and hasattr(model, "tokenizer"):
+        return _from_loaded(model.model, model.tokenizer)
+    if hasattr(model, "config") and hasattr(model, "name_or_path"):
+        return _from_loaded(model, tokenizer)
+    if hasattr(model, "predict_proba"):
+        return _from_estimator(model, example)
+    if callable(model):
+        return FunctionClassifier(model, getattr(model, "__name__", "a function"), "a Python function", (), example)
+    if hasattr(model, "predict"):
+        raise SetupError(
+            "This scikit-learn model has no predict_proba. Regression is not supported; "
+            "for a classifier, wrap it in CalibratedClassifierCV."
+        )
+    raise SetupError(
+        "The model must be a Hugging Face name, folder, model or pipeline, a scikit-learn pipeline "
+        f"or a function, not {type(model).__name__}."
+    )
+
+
+def _from_estimator(estimator: Any, example: Texts) -> Classifier:
+    steps = [step for _, step in getattr(estimator, "steps", [("", estimator)])]
+    if getattr(steps[-1], "multilabel_", False):
+        raise SetupError("This scikit-learn model is multi-label, which is not supported.")
+    kind = " → ".join(type(step).__name__ for step in steps)
+    classes = list(getattr(estimator, "classes_", ()))
+    return FunctionClassifier(estimator.predict_proba, "a scikit-learn model", kind, classes, example)
+
+
+def _from_name(name: str) -> Classifier:
+    from transformers import AutoModelForSequenceClassification
+
+    from interrolang.models.transformer import TransformerClassifier
+
+    with loading(name, "model"):
+        model, info = AutoModelForSequenceClassification.from_pretrained(
+            name, dtype="float32", trust_remote_code=False, output_loading_info=True
+        )
+    if missing := sorted(info["missing_keys"]):
+        raise SetupError(
+            f"{name} is not a trained text classifier: it has no weights for {missing[0]}, "
+            "so its predictions would be random. Choose a model fine-tuned for classification."
+        )
+    # A folder goes by its own name: the rest of the path is not for visitors.
+    shown = Path(name).resolve().name if Path(name).is_dir() else name
+    return TransformerClassifier(model, _load_tokenizer(name), shown)
+
+
+def _from_loaded(model: Any, tokenizer: Any) -> Classifier:
+    from interrolang.models.transformer import TransformerClassifier
+
+    if not any(kind.__name__.endswith("ForSequenceClassification") for kind in type(model).__mro__):
+        raise SetupError(f"{type(model).__name__} is not a sequence classifier.")
+    if tokenizer is None and not model.name_or_path:
+        raise SetupError("This model does not say where its tokenizer is. Pass it as tokenizer=.")
+    tokenizer = copy.deepcopy(tokenizer) if tokenizer is not None else _load_tokenizer(model.name_or_path)
+    # A copy, so that the caller's model keeps its mode, precision and device, and can train on.
+    name = Path(model.name_or_path).name or type(model).__name__
+    return TransformerClassifier(copy.deepcopy(model), tokenizer, name)
+
+
+def _load_tokenizer(name: str) -> Any:
+    from transformers import AutoTokenizer
+
+    with loading(name, "tokenizer of"):
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    # Given no vocabulary file, transformers builds a tokenizer that reads every word as unknown.
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise SetupError(f"{name} holds no tokenizer. Save it there with tokenizer.save_pretrained.")
+    return tokenizer

@@ -1,0 +1,214 @@
+"""What an operation is. Its typed fields are its arguments in the query language."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from interrolang import limits
+from interrolang.blocks import Block, Heatmap, Reveals, Text
+from interrolang.dataset.rows import Row, filter_for
+from interrolang.errors import NotFoundError, QueryError
+from interrolang.phrasing import counted
+from interrolang.query import filters as f
+from interrolang.query.english import subject
+from interrolang.query.queries import Query, Step, Value
+from interrolang.words import Word
+from interrolang.workspace import Workspace
+
+Group = Literal["About", "Data", "Prediction", "Explanation", "Perturbation", "Correction", "Inside"]
+Top = Annotated[int, Field(ge=1, le=limits.TOP)]
+ClassName = Annotated[str | None, Field(alias="class")]
+Order = Literal["most", "least"]
+
+NOT_IN_RESULTS = {"in_results": False}
+"""As a dataclass field's metadata: the field serves the operation's own wording, and is left out of `results`."""
+
+
+class Scope(Enum):
+    NO_TEXTS = auto()
+    MANY = auto()
+    """Sums up a subset."""
+    ANY = auto()
+    """As much about one text as about many."""
+    FOCUS = auto()
+    """Like ANY, but a question that names no texts is about the focus."""
+    EACH = auto()
+    """Like FOCUS, and works text by text."""
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    question: str
+    query: Query
+
+
+def suggestion(question: str, filter: f.Filter | None, operation: str, **arguments: Value) -> Suggestion:
+    return Suggestion(question, Query(filter, (Step(operation, arguments),)))
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """What a later turn can point at."""
+
+    listed: Sequence[Row] = ()
+    """For "the second one"."""
+    edits: Sequence[Row] = ()
+    """For "that counterfactual"."""
+    group: f.Filter | None = None
+    """For "those", where that is not the selection."""
+
+
+@dataclass(frozen=True)
+class Context:
+    workspace: Workspace
+    operations: Mapping[str, "type[Operation[Any]]"]
+    filter: f.Filter | None = None
+    rows: Sequence[Row] = ()
+    utterance: str = ""
+    previous_step: Step | None = None
+
+    @property
+    def subject(self) -> str:
+        return self.rows[0].name if len(self.rows) == 1 and self.filter else subject(self.filter)
+
+    @property
+    def is_sized(self) -> bool:
+        """Whether the user has named the texts, or said how many."""
+        return any(_is_sized(part) for part in f.conjuncts(self.filter))
+
+    def narrowed(self, filter: f.Filter) -> f.Filter:
+        """The selected texts for which `filter` holds too."""
+        if f.has_leaf(self.filter, f.Random, f.Extreme):
+            return f.join(f.And, [filter_for(self.rows), filter])
+        return f.join(f.And, [*f.conjuncts(self.filter), filter])
+
+    def labelled_rows(self) -> list[Row]:
+        self.workspace.require_gold()
+        rows = [row for row in self.rows if row.gold is not None]
+        if not rows:
+            raise NotFoundError(f"There is no gold label for {self.subject}.")
+        return rows
+
+    def picture(self, row: Row, scores: Sequence[tuple[Word, float]] = (), towards: str = "") -> Heatmap:
+        read = self.workspace.model.read_spans(row.texts)
+        reveals = Reveals.PREDICTION if scores else Reveals.NOTHING
+        return Heatmap(self.workspace.field_names(row), row.texts, read, scores, towards, reveals=reveals)
+
+
+def _is_sized(filter: f.Filter) -> bool:
+    return not isinstance(filter, f.Not) and f.has_leaf(filter, f.Ids, f.OwnText, f.Random, f.Extreme)
+
+
+Result = TypeVar("Result")
+
+
+class Operation(BaseModel, ABC, Generic[Result]):
+    """`Result` is a dataclass, whose fields become the step's entry in `results`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    name: ClassVar[str]
+    group: ClassVar[Group]
+    purpose: ClassVar[str]
+    """Completes "I will …", such as "count the texts"."""
+    examples: ClassVar[Sequence[str]]
+    """Ways to ask for it. The first is shown in the help."""
+    scope: ClassVar[Scope] = Scope.MANY
+    needs_gold: ClassVar[bool] = False
+    reads_with_model: ClassVar[bool] = True
+    """Whether the answer depends on how much of a text the model reads."""
+    answers_empty: ClassVar[bool] = False
+    contrasts: ClassVar[bool] = False
+    """Whether it sets texts against each other, so that in "it and id 5" both count."""
+    built: ClassVar[bool] = True
+
+    @classmethod
+    def is_available(cls, workspace: Workspace) -> bool:
+        return cls.built and (workspace.data.has_gold or not cls.needs_gold)
+
+    @abstractmethod
+    def run(self, context: Context) -> Result: ...
+
+    @abstractmethod
+    def describe(self, result: Result, context: Context) -> Iterable[Block]:
+        """A plain sentence first."""
+
+    def found(self, result: Result) -> bool:
+        return True
+
+    def mentions(self, result: Result, context: Context) -> Mentions:
+        return Mentions()
+
+    def suggest(self, result: Result, context: Context) -> Iterable[Suggestion]:
+        """Next questions that follow from this result. General ones are added to them."""
+        return ()
+
+
+@dataclass(frozen=True)
+class RowItem:
+    row: Row
+
+
+Item = TypeVar("Item", bound=RowItem)
+
+
+@dataclass(frozen=True)
+class Items(Generic[Item]):
+    items: list[Item]
+
+
+class EachText(Operation[Items[Item]], Generic[Item]):
+    """An operation that is too costly for a whole subset, unless the user has asked for that many texts."""
+
+    scope = Scope.EACH
+    texts_shown: ClassVar[int] = 5
+
+    @abstractmethod
+    def examine(self, row: Row, context: Context) -> Item: ...
+
+    @abstractmethod
+    def describe_item(self, item: Item, context: Context) -> Iterable[Block]: ...
+
+    def footnote(self, items: Sequence[Item], context: Context) -> str:
+        """A remark on the method, made once."""
+        return ""
+
+    def summarise(self, items: Sequence[Item], context: Context) -> str:
+        return f"Here is the answer for {counted(len(items), 'text')}."
+
+    def run(self, context: Context) -> Items[Item]:
+        rows = context.rows
+        if not context.is_sized and len(rows) > 2 * self.texts_shown:
+            rows = random.Random(0).sample(rows, self.texts_shown)
+        if len(rows) > limits.TEXTS_EXAMINED:
+            raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
+        return Items([self.examine(row, context) for row in rows])
+
+    def describe(self, result: Items[Item], context: Context) -> Iterator[Block]:
+        items = result.items
+        if len(items) > 1:
+            yield Text(self.summarise(items, context))
+        if len(items) < len(context.rows):
+            yield Text(
+                f"These are a random sample of the {len(context.rows):,} selected texts. "
+                "For more, name their ids or say how many.",
+                aside=True,
+            )
+        shown = self._shown(items)
+        for item in shown:
+            yield from self.describe_item(item, context)
+        if len(shown) < len(items):
+            yield Text(f"Only the first {len(shown)} are shown. Ask for any other by its id.", aside=True)
+        if footnote := self.footnote(items, context):
+            yield Text(footnote, aside=True, reveals=Reveals.NOTHING)
+
+    def mentions(self, result: Items[Item], context: Context) -> Mentions:
+        return Mentions(listed=[item.row for item in self._shown(result.items)] if len(result.items) > 1 else ())
+
+    def _shown(self, items: Sequence[Item]) -> Sequence[Item]:
+        return items if len(items) <= 2 * self.texts_shown else items[: self.texts_shown]

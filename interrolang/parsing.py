@@ -1,0 +1,104 @@
+"""From an utterance to queries: typed ones as they are, all else through a parser."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Protocol
+
+from interrolang import limits
+from interrolang.catalogue import Language
+from interrolang.errors import QueryError, SetupError
+from interrolang.phrasing import listing
+from interrolang.query.filters import HasClass
+from interrolang.query.grammar import NotAQueryError, read_queries
+from interrolang.query.queries import Query, Step, queries_source
+from interrolang.settings import Settings
+
+# Turns that name no operation. A parser gives them as the only step of a query.
+AGAIN = "_again"
+MORE = "_more"
+YES = "_yes"
+NO = "_no"
+RESET = "_reset"
+ACTS = (AGAIN, MORE, YES, NO, RESET)
+
+SHOW = (Step("show"),)
+"""What is done with texts when nothing else is said."""
+
+Queries = tuple[Query, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    queries: Queries = ()
+    """Empty when the utterance was not understood."""
+    doubts: tuple[Queries, ...] = ()
+    """When the parser is unsure, the readings to offer, `queries` first."""
+    unused: tuple[str, ...] = ()
+    """Qualifiers that were said and that the queries have no place for."""
+    typed: bool = False
+
+    @property
+    def act(self) -> str | None:
+        names = [step.operation for query in self.queries for step in query.steps]
+        return names[0] if names and names[0] in ACTS else None
+
+
+class Parser(Protocol):
+    def load(self) -> None:
+        """Does ahead of time what the first parse would have to."""
+
+    def parse(self, utterance: str, language: Language) -> Reading: ...
+
+
+def load_parser(settings: Settings) -> Parser:
+    points = entry_points(group="interrolang.parsers")
+    if settings.parser not in points.names:
+        raise SetupError(f"There is no parser {settings.parser}. There are: {listing(sorted(points.names))}.")
+    build: Callable[[Settings], Parser] = points[settings.parser].load()
+    return build(settings)
+
+
+def read_utterance(utterance: str, language: Language, parser: Parser) -> Reading:
+    if len(utterance) > limits.UTTERANCE_CHARACTERS:
+        raise QueryError(f"That is longer than the limit of {limits.UTTERANCE_CHARACTERS:,} characters.")
+    utterance = utterance.encode(errors="replace").decode().strip()
+    if not utterance:
+        return Reading()
+    try:
+        queries = read_queries(utterance)
+    except NotAQueryError:
+        if _looks_typed(utterance, language):
+            raise
+        return parser.parse(utterance, language)
+    try:
+        checked = language.check(queries)
+    except QueryError:
+        # "hello" and "label distribution" fit the grammar by chance.
+        if _looks_typed(utterance, language):
+            raise
+        return parser.parse(utterance, language)
+    if not language.classes and not checked[0].steps and isinstance(checked[0].filter, HasClass):
+        return parser.parse(utterance, language)
+    return Reading(checked, typed=True)
+
+
+def report_reading(utterance: str, language: Language, parser: Parser) -> dict[str, str | None]:
+    """What was said, with no dialogue before it."""
+    try:
+        reading = read_utterance(utterance, language, parser)
+    except QueryError as error:
+        return {"status": "error", "query": None, "text": str(error)}
+    if not reading.queries:
+        return {"status": "not_understood", "query": None}
+    if reading.act and not (reading.act == AGAIN and reading.queries[0].filter):
+        return {"status": "clarify", "query": None}
+    queries = (Query(q.filter, SHOW if reading.act or not q.steps else q.steps) for q in reading.queries)
+    return {"status": "clarify" if reading.doubts else "ok", "query": queries_source(queries)}
+
+
+def _looks_typed(utterance: str, language: Language) -> bool:
+    names = "|".join(map(re.escape, language.operations))
+    filters = r"id \d|text \"|contains \"|(?:label|predicted|split|random) \S+ ?\||(?:wrong|correct|previous) ?\|"
+    return bool(re.search(rf"\|\s*(?:{names})\s*(?:$|[|;]|\w+=)|^(?:{names}) \w+=|^(?=.*\|)(?:{filters})", utterance))

@@ -1,0 +1,1 @@
+"""The query language: which texts, then what to do with them."""

@@ -1,0 +1,1 @@
+"""The one place where blocks become text, colour or markup."""

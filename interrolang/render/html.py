@@ -1,0 +1,43 @@
+"""Blocks as HTML. The template escapes every string."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import resources
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from interrolang.blocks import Block
+from interrolang.render.pieces import diff_lines, heatmap_lines
+
+
+@cache
+def templates(package: str) -> Environment:
+    return Environment(
+        loader=PackageLoader(package, ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def stylesheet() -> str:
+    return resources.files("interrolang.render").joinpath("answer.css").read_text(encoding="utf-8")
+
+
+def answer_html(blocks: Sequence[Block], understood: str = "", query: str | None = None) -> str:
+    return (
+        templates("interrolang.render")
+        .get_template("answer.html")
+        .render(
+            blocks=[(type(block).__name__, block) for block in blocks],
+            understood=understood,
+            query=query,
+            heatmap_lines=heatmap_lines,
+            diff_lines=diff_lines,
+        )
+    )
+
+
+def notebook_html(blocks: Sequence[Block], understood: str, query: str | None) -> str:
+    return f"<style>{stylesheet()}</style>{answer_html(blocks, understood, query)}"

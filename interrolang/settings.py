@@ -1,0 +1,114 @@
+"""What to explain: from flags, a TOML file or a preset."""
+
+import os
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from interrolang.errors import SetupError, first_line
+from interrolang.phrasing import listing
+
+
+def _as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _split_commas(value: Any) -> Any:
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else list(value)
+
+
+def _split_pairs(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    pairs = [part.rpartition("=") for part in _split_commas(value)]
+    if not all(label and name for label, _, name in pairs):
+        raise ValueError("write it as LABEL=CLASS,LABEL=CLASS")
+    return {label.strip(): name.strip() for label, _, name in pairs}
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+class Datasheet(_Strict):
+    name: str | None = None
+    description: str | None = None
+    source: str | None = None
+    language: str | None = None
+    license: str | None = None
+
+
+class ModelCard(_Strict):
+    name: str | None = None
+    task: str | None = None
+    trained_on: str | None = None
+    epochs: str | None = None
+    lr: str | None = None
+    loss: str | None = None
+    optimizer: str | None = None
+    license: str | None = None
+
+
+class Settings(_Strict):
+    model: Any = None
+    tokenizer: Any = None
+    data: Any = None
+    train: Any = None
+    text: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(max_length=2)] = ()
+    label: str | None = None
+    id: str | None = None
+    classes: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
+    label_map: Annotated[dict[str, str], BeforeValidator(_split_pairs)] = {}
+    parser: str = "encoder"
+    similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    masked_lm: str = "distilbert/distilbert-base-uncased"
+    datasheet: Datasheet = Datasheet()
+    modelcard: ModelCard = ModelCard()
+
+
+# What a config says about its model or data is not true of another that is given in its place.
+_DESCRIBING = {"model": ("modelcard", "classes"), "data": ("datasheet",)}
+
+
+def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) -> Settings:
+    """`given` overrides the config. Without a model, the demo's is used; without data too, its data."""
+    given = {key: value for key, value in given.items() if value is not None}
+    values = _read_config(config) if config is not None else {}
+    for source, keys in _DESCRIBING.items():
+        if source in given and source in values:
+            values = {key: value for key, value in values.items() if key not in keys}
+    values |= given
+    if "model" not in values:
+        demo = _read_config("demo")
+        values = ({key: demo[key] for key in ("model", "modelcard")} if "data" in values else demo) | values
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        known = f" The settings are {listing(Settings.model_fields, most=30)}." if len(problem["loc"]) == 1 else ""
+        hint = known if problem["type"] == "extra_forbidden" else ""
+        raise SetupError(
+            f"The setting {'.'.join(map(str, problem['loc']))} is wrong: {problem['msg']}.{hint}"
+        ) from None
+    except TypeError as error:
+        raise SetupError(f"A setting is of the wrong kind: {error}.") from None
+
+
+def _read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
+    presets = {path.stem: path for path in Path(str(resources.files("interrolang.data"))).glob("*.toml")}
+    path = Path(config).expanduser()
+    if not path.is_file():
+        if str(config) not in presets:
+            raise SetupError(f"There is no config file {config}. The presets are: {listing(sorted(presets))}.")
+        path = presets[str(config)]
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise SetupError(f"Cannot read {path.name} as UTF-8 TOML: {first_line(error)}") from error
+    for key in ("model", "data", "train"):
+        if isinstance(values.get(key), str) and (beside := path.parent / values[key]).exists():
+            values[key] = beside
+    return values

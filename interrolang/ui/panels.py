@@ -1,0 +1,56 @@
+"""The parts of the page around the chat, as HTML."""
+
+from typing import Any
+
+from interrolang.agent import Agent
+from interrolang.dataset.rows import Row
+from interrolang.phrasing import counted, listing, shorten
+from interrolang.progress import Progress
+from interrolang.render.html import templates
+
+PAGE_SIZE = 25
+
+
+def _render(macro: str, *arguments: Any) -> str:
+    return str(getattr(templates("interrolang.ui").get_template("panels.html").module, macro)(*arguments))
+
+
+def overview(agent: Agent) -> str:
+    workspace = agent.workspace
+    data = (
+        f"{workspace.data_name}, {counted(len(workspace.data.test), 'text')}" if workspace.data.test else "None loaded"
+    )
+    facts = {"Model": workspace.model_name, "Classes": listing(workspace.model.classes, most=8), "Data": data}
+    return _render("overview", facts, list(workspace.notices()), agent.starters)
+
+
+def welcome(agent: Agent) -> str:
+    return _render("welcome", listing(agent.workspace.model.classes, "or", most=5), bool(agent.workspace.data.test))
+
+
+def question(text: str) -> str:
+    return _render("question", text)
+
+
+def status(focus: str | None, progress: Progress | None = None) -> str:
+    return _render("status", focus and shorten(focus, 120), progress)
+
+
+def data_table(agent: Agent, search: str, page: int) -> str:
+    rows = agent.workspace.data.test
+    needle = search.strip().casefold()
+    found = [(at, row) for at, row in enumerate(rows) if not needle or _matches(row, needle)]
+    found.sort(key=lambda pair: str(pair[1].id) != needle)
+    last_page = max(0, len(found) - 1) // PAGE_SIZE
+    page = min(max(page, 0), last_page)
+    shown = [
+        (at, row, [shorten(text, 140) for text in row.texts])
+        for at, row in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]
+    ]
+    return _render("data_table", shown, len(found), page * PAGE_SIZE, page, last_page)
+
+
+def _matches(row: Row, needle: str) -> bool:
+    return needle in (str(row.id).casefold(), (row.gold or "").casefold()) or any(
+        needle in text.casefold() for text in row.texts
+    )

@@ -1,0 +1,83 @@
+"""What counts as a word, with its place in the original string."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import regex
+
+Texts = tuple[str, ...]
+"""One input of the classifier: a text, or a pair."""
+
+Span = tuple[int, int]
+
+# These scripts put no spaces between words, so each character stands alone.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
+_LETTER = rf"[\w--[{_UNSPACED}]]"
+_WORD = (
+    rf"(?:\p{{Lu}}\.){{2,}}|(?=[\p{{L}}\p{{N}}_]){_LETTER}+"
+    rf"(?:(?:['’\-]|(?<=\d)[.,:](?=\d)){_LETTER}+)*|[{_UNSPACED}]"
+)
+_WORDS = regex.compile(_WORD, regex.V1)
+_WORDS_AND_MARKS = regex.compile(rf"(?P<word>{_WORD})|\.{{2,}}|-{{2,}}|(?=\S)\X", regex.V1)
+_SENTENCE_END = regex.compile(r"[.!?…。！？]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    field: int
+    start: int
+    end: int
+    is_mark: bool = False
+    """Punctuation, a symbol or an emoji."""
+
+    def starts_within(self, spans: Sequence[Span]) -> bool:
+        start, end = spans[self.field]
+        return start <= self.start < end
+
+
+def split_words(texts: Texts) -> list[Word]:
+    """Every word and mark, in order."""
+    return [
+        Word(match[0], field, match.start(), match.end(), match["word"] is None)
+        for field, text in enumerate(texts)
+        for match in _WORDS_AND_MARKS.finditer(text)
+    ]
+
+
+def plain_words(texts: Texts) -> list[str]:
+    """The words without the marks."""
+    return [word for text in texts for word in _WORDS.findall(text)]
+
+
+def split_sentences(words: Sequence[Word]) -> list[list[int]]:
+    """The positions in `words`, grouped by sentence."""
+    sentences: list[list[int]] = []
+    ended = True
+    for position, word in enumerate(words):
+        if not position or word.field != words[position - 1].field or (ended and not word.is_mark):
+            sentences.append([])
+            ended = False
+        sentences[-1].append(position)
+        ended = ended or bool(_SENTENCE_END.fullmatch(word.text))
+    return sentences
+
+
+def phrase_pattern(phrase: str) -> regex.Pattern[str]:
+    """Matches the phrase as whole words, in any letter case and with either apostrophe."""
+    parts = [regex.sub("['’]", "['’]", regex.escape(part)) for part in phrase.split()]
+    boundary = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
+    return regex.compile(boundary + r"\s+".join(parts) + boundary, regex.V1 | regex.IGNORECASE)
+
+
+def fold(name: str) -> str:
+    """The form in which `Card_Arrival` and `card arrival` are the same name."""
+    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def find_name(said: str, names: Iterable[str]) -> str | None:
+    """The one name that `said` spells, exactly or after folding."""
+    matches = [name for name in names if name == said or fold(name) == fold(said)]
+    if said in matches:
+        return said
+    return matches[0] if len(matches) == 1 else None

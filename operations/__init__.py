@@ -1,0 +1,1 @@
+"""One file an operation, in a folder for its group."""

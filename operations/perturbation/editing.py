@@ -1,0 +1,64 @@
+"""What the operations that edit a text share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from interrolang.blocks import Diff
+from interrolang.dataset.rows import filter_for, own_text
+from interrolang.methods.search import Edit
+from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, suggestion
+from interrolang.phrasing import listing, percent, quoted
+
+
+@dataclass(frozen=True)
+class Edited(RowItem):
+    label: str
+    """The prediction for the original."""
+    probabilities: dict[str, float]
+    edits: list[Edit]
+    nearest_miss: Edit | None = None
+    tried: int = 0
+
+
+class Editing(EachText[Edited]):
+    def found(self, result: Items[Edited]) -> bool:
+        return any(item.edits for item in result.items)
+
+    def mentions(self, result: Items[Edited], context: Context) -> Mentions:
+        edits = [own_text(edit.texts) for item in result.items for edit in item.edits]
+        listed = edits if len(result.items) == 1 and len(edits) > 1 else super().mentions(result, context).listed
+        return Mentions(listed=listed, edits=edits)
+
+    def suggest(self, result: Items[Edited], context: Context) -> Iterator[Suggestion]:
+        item = result.items[0]
+        for edit in [edit for edit in item.edits if edit.label != item.label][: len(result.items) == 1]:
+            yield suggestion(f"Why is the edited text {edit.label}?", filter_for([own_text(edit.texts)]), "rationale")
+
+
+def diff(item: Edited, edit: Edit, context: Context) -> Diff:
+    before, after = (f"{side.label} ({percent(side.probabilities[side.label])})" for side in (item, edit))
+    caption = f"still {after}" if edit.label == item.label else f"now {after}"
+    return Diff(context.workspace.field_names(item.row), item.row.texts, edit.changes, f"{caption}; was {before}")
+
+
+def changes_in_words(item: Edited, edit: Edit) -> str:
+    """A subject for a sentence, such as: changing “dull” to “fun”."""
+    if len(edit.changes) > 3:
+        return f"making {len(edit.changes)} changes"
+    phrases = []
+    for change in edit.changes:
+        old = item.row.texts[change.field][change.start : change.end]
+        both = f"changing {quoted(old)} to {quoted(change.new)}"
+        phrases.append(
+            both if old and change.new else f"removing {quoted(old)}" if old else f"adding {quoted(change.new)}"
+        )
+    return listing(phrases)
+
+
+def success_rate(items: Sequence[Edited], what: str) -> str:
+    count = sum(bool(item.edits) for item in items)
+    return f"I found {what} for {count:,} of {len(items):,} texts ({percent(count / len(items))})."
+
+
+def shortfall(item: Edited, wanted: int) -> str:
+    return f"I found only {len(item.edits)} of the {wanted} that you asked for." if len(item.edits) < wanted else ""

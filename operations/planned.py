@@ -1,0 +1,111 @@
+"""Operations that the language has and this version cannot run. They parse, and answer `unsupported`."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import Field, PositiveInt, create_model
+
+from interrolang.blocks import Block
+from interrolang.errors import UnsupportedError
+from interrolang.operation import ClassName, Context, Group, Operation, Order, Scope, Top
+
+
+class _Planned(Operation[None]):
+    built = False
+    examples = ()
+    instead: ClassVar[str]
+
+    def run(self, context: Context) -> None:
+        nearest = f" What comes closest: {self.instead}" if self.instead else ""
+        raise UnsupportedError(f"I understand, but this version cannot {self.purpose}.{nearest}")
+
+    def describe(self, result: None, context: Context) -> Iterable[Block]:
+        return ()
+
+
+def _planned(
+    name: str, group: Group, scope: Scope, purpose: str, instead: str = "", **arguments: Any
+) -> type[_Planned]:
+    fields: dict[str, Any] = {key: (kind, None) for key, kind in arguments.items()}
+    kind = create_model(name, __base__=_Planned, **fields)
+    kind.name, kind.group, kind.scope, kind.purpose, kind.instead = name, group, scope, purpose, instead
+    kind.contrasts = name in ("compare", "patch")
+    return kind
+
+
+_WORDS = "“Which words matter?”, about one text."
+_MISTAKES = "“What does it get wrong?”"
+_Neuron = Annotated[int, Field(ge=0)]
+
+PLANNED = [
+    _planned("map", "Data", Scope.MANY, "draw a map of the data", "“What are the most common words?”"),
+    _planned(
+        "calibration",
+        "Prediction",
+        Scope.MANY,
+        "check whether the confidence is honest",
+        "“How accurate is it where its confidence is above 90%?”",
+    ),
+    _planned("slices", "Prediction", Scope.MANY, "find where the model is weak", _MISTAKES),
+    _planned("suspects", "Prediction", Scope.MANY, "find likely label errors", _MISTAKES, top=Top),
+    _planned(
+        "important",
+        "Explanation",
+        Scope.MANY,
+        "find the words that matter across many texts",
+        _WORDS,
+        class_=ClassName,
+        order=Order,
+        top=Top,
+    ),
+    _planned("faithfulness", "Explanation", Scope.FOCUS, "test whether an explanation can be trusted"),
+    _planned("anchor", "Explanation", Scope.EACH, "find a rule that fixes the prediction", _WORDS),
+    _planned("reduce", "Explanation", Scope.EACH, "find the least text that keeps the prediction", _WORDS),
+    _planned(
+        "influence",
+        "Explanation",
+        Scope.EACH,
+        "find the training rows behind a prediction",
+        "“Show similar texts”.",
+        top=Top,
+    ),
+    _planned("compare", "Explanation", Scope.FOCUS, "compare texts side by side", "“Explain ids 3 and 8”."),
+    _planned(
+        "checklist",
+        "Perturbation",
+        Scope.MANY,
+        "run behavioural tests",
+        "“Make variants”, about one text.",
+        test=Literal["typos", "case", "names", "gender", "order", "directional", "templates"],
+    ),
+    _planned("relabel", "Correction", Scope.EACH, "change a gold label", class_=ClassName),
+    _planned("learn", "Correction", Scope.EACH, "train the model on further rows"),
+    _planned("unlearn", "Correction", Scope.EACH, "make the model forget rows"),
+    _planned(
+        "attention",
+        "Inside",
+        Scope.EACH,
+        "show the attention",
+        head=PositiveInt,
+        layer=PositiveInt,
+        method=Literal["raw", "rollout", "flow"],
+    ),
+    _planned("mixing", "Inside", Scope.EACH, "show how words mix between layers", layer=PositiveInt),
+    _planned(
+        "probe",
+        "Inside",
+        Scope.MANY,
+        "probe what the layers encode",
+        kind=Literal["linear", "structural", "orthogonal", "amnesic"],
+        target=str,
+    ),
+    _planned("rsa", "Inside", Scope.MANY, "compare representations", with_=Annotated[str, Field(alias="with")]),
+    _planned(
+        "neurons", "Inside", Scope.ANY, "show what neurons respond to", layer=PositiveInt, neuron=_Neuron, top=Top
+    ),
+    _planned("textualize", "Inside", Scope.NO_TEXTS, "put a neuron into words", layer=PositiveInt, neuron=_Neuron),
+    _planned("ablate", "Inside", Scope.ANY, "switch off parts of the model", head=PositiveInt, layer=PositiveInt),
+    _planned("patch", "Inside", Scope.FOCUS, "find where a contrast is decided"),
+    _planned("surrogate", "Inside", Scope.MANY, "make a readable copy of the model"),
+    _planned("pairs", "Inside", Scope.NO_TEXTS, "test minimal pairs"),
+]

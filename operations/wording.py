@@ -1,0 +1,52 @@
+"""Sentences and pictures that several operations share."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from interrolang.blocks import Bar, Chart, Reveals
+from interrolang.dataset.rows import Row
+from interrolang.models.classifier import Prediction
+from interrolang.phrasing import percent, shorten
+
+MOST_BARS = 10
+
+
+def excerpt(row: Row, length: int = 160) -> str:
+    return " ‖ ".join(shorten(text, length // len(row.texts) + 20) for text in row.texts)
+
+
+def with_probability(prediction: Prediction) -> str:
+    return f"{prediction.label} ({percent(prediction.confidence)})"
+
+
+def verdict(row: Row, label: str) -> str:
+    """A sentence on whether the prediction is right, where that is known."""
+    if row.gold is None:
+        return ""
+    return "That matches the gold label." if row.gold == label else f"That is wrong: the gold label is {row.gold}."
+
+
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))
+
+
+def probability_chart(title: str, probabilities: Mapping[str, float]) -> Chart:
+    ranked = sorted(probabilities.items(), key=lambda pair: -pair[1])
+    bars = [Bar(name, value, percent(value)) for name, value in ranked[:MOST_BARS]]
+    return Chart(_titled(title, len(ranked)), bars, full=1, reveals=Reveals.PREDICTION)
+
+
+def count_chart(title: str, counts: Counter[str], reveals: Reveals) -> Chart:
+    bars = [Bar(name, n, f"{n:,} ({percent(n / counts.total())})") for name, n in counts.most_common(MOST_BARS)]
+    return Chart(_titled(title, len(counts)), bars, reveals=reveals)
+
+
+def class_counts(classes: Iterable[str], labels: Iterable[str]) -> Counter[str]:
+    """Also holds the classes that never occur."""
+    counts = Counter(dict.fromkeys(classes, 0))
+    counts.update(labels)
+    return counts
+
+
+def _titled(title: str, classes: int) -> str:
+    return title if classes <= MOST_BARS else f"{title}: the top {MOST_BARS} of {classes} classes"

@@ -1,0 +1,1 @@
+"""The default parser: a small fine-tuned encoder that names the operation and tags the words."""

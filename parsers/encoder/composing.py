@@ -1,0 +1,133 @@
+"""Composes tagged requests into queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from interrolang.catalogue import Argument, Language, arguments_of
+from interrolang.operation import Scope
+from interrolang.parsing import ACTS, AGAIN, MORE, Reading
+from interrolang.query import filters as f
+from interrolang.query.queries import Query, Step, Value
+
+from .numbers import read_number
+from .selecting import PICKS, SELECTING_TAGS, FilterBuilder, class_named
+from .tagging import Request, Span
+
+_UNSAID_DEFAULTS = {"order=most", "level=word"}
+
+
+@dataclass(frozen=True)
+class _Part:
+    filter: f.Filter | None
+    step: Step
+    scope: Scope
+    about_all: bool
+    unused: list[str]
+
+
+def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Reading:
+    """Each request comes with the operation to read it as."""
+    parts = [_part(operation, request, language) for operation, request in requests]
+    queries: list[Query] = []
+    for position, part in enumerate(parts):
+        if queries and _shares_selection(part, parts[position - 1], queries[-1].filter):
+            if part.step not in queries[-1].steps:
+                queries[-1] = Query(queries[-1].filter, (*queries[-1].steps, part.step))
+        else:
+            queries.append(Query(_own_filter(part, parts[position + 1 :]), (part.step,)))
+    return Reading(tuple(queries), unused=tuple(said for part in parts for said in part.unused))
+
+
+def _shares_selection(part: _Part, before: _Part, selection: f.Filter | None) -> bool:
+    if part.filter == selection and not (
+        isinstance(part.filter, f.Previous) and (part.filter.places or part.filter.edit)
+    ):
+        return True
+    if isinstance(part.filter, f.Previous):
+        # After "similar" or "mistakes", "them" are the texts found, which only the dialogue knows.
+        found = part.filter.plural and (before.scope is Scope.EACH or before.step.operation == "mistakes")
+        return not (part.filter.places or part.filter.edit or found or selection is None)
+    return part.filter is None and not part.about_all and selection is not None and _borrows(part, before, selection)
+
+
+def _borrows(part: _Part, other: _Part, selection: f.Filter) -> bool:
+    """Whether a request that names no texts is about those of its neighbour."""
+    if part.scope is Scope.MANY:
+        return other.scope is Scope.MANY
+    return part.scope is not Scope.NO_TEXTS and not (part.scope is Scope.ANY and selection == f.Split("test"))
+
+
+def _own_filter(part: _Part, later: Sequence[_Part]) -> f.Filter | None:
+    if part.filter is not None or part.about_all:
+        return part.filter
+    lender = next((other for other in later if other.filter is not None), None)
+    points_back = lender and isinstance(lender.filter, f.Previous) and part.scope in (Scope.MANY, Scope.ANY)
+    if lender and lender.filter and not points_back and _borrows(part, lender, lender.filter):
+        return lender.filter
+    return f.Previous() if part.scope in (Scope.FOCUS, Scope.EACH) else None
+
+
+def _part(name: str, request: Request, language: Language) -> _Part:
+    scope = Scope.ANY if name in ACTS else language.operations[name].scope
+    takes = _takes(name, language)
+    spans = [_retagged(span, name, takes, request.spans) for span in request.spans]
+    arguments, unused = _arguments(name, [span for span in spans if span.tag not in SELECTING_TAGS], takes, language)
+    counts = [read_number(span.mended) for span in spans if span.tag == "n"]
+    count = int(counts[0]) if counts and counts[0] else None
+    about_all = any(span.tag == "all" for span in spans)
+    if scope is Scope.NO_TEXTS or (name in ACTS and name != AGAIN):
+        splits = [f.Split("train") for span in spans if span.tag == "train" and name == "datasheet"]
+        return _Part(splits[0] if splits else None, Step(name, arguments), scope, about_all, unused)
+    builder = FilterBuilder(spans, language, contrasts=name not in ACTS and language.operations[name].contrasts)
+    filter = builder.build(count)
+    if count and not f.has_leaf(filter, f.Random, f.Extreme):
+        filter = f.join(f.And, [*f.conjuncts(filter), f.Random(count)])
+    if name == AGAIN and about_all and filter is None:
+        filter = f.Split("test")
+    unused += builder.unused + (request.untagged if name != AGAIN else [])
+    return _Part(filter, Step(name, arguments), scope, about_all, unused)
+
+
+def _takes(name: str, language: Language) -> dict[str, Argument]:
+    """An elliptical turn may change the argument of any operation."""
+    if name not in (AGAIN, MORE):
+        return arguments_of(language.operations[name]) if name in language.operations else {}
+    return {key: value for operation in language.operations.values() for key, value in arguments_of(operation).items()}
+
+
+def _retagged(span: Span, name: str, takes: dict[str, Argument], spans: Sequence[Span]) -> Span:
+    """Sends a count or a class to the place that this operation has for it."""
+    tags = [other.tag for other in spans]
+    picks = any(tag in PICKS for tag in tags)
+    if span.tag == "top" and "n" not in tags and ("top" not in takes or (picks and name in ("show", AGAIN))):
+        return replace(span, tag="n") if "id" not in tags else span
+    if span.tag == "n" and not picks and "top" in takes and "top" not in tags:
+        return replace(span, tag="top")
+    if span.tag == "class" and "class" not in takes:
+        return replace(span, tag="label")
+    return span
+
+
+def _arguments(
+    name: str, spans: Sequence[Span], takes: dict[str, Argument], language: Language
+) -> tuple[dict[str, Value], list[str]]:
+    arguments: dict[str, Value] = {}
+    unused = []
+    for span in spans:
+        if span.tag in _UNSAID_DEFAULTS and name != AGAIN:
+            continue
+        key, _, choice = span.tag.partition("=")
+        value = choice or (_value(span, takes[key], language) if key in takes else None)
+        fits = key in takes and (name == AGAIN or not takes[key].choices or value in takes[key].choices)
+        if value is None or not fits or arguments.setdefault(key, value) != value:
+            unused.append(span.said)
+    return arguments, unused
+
+
+def _value(span: Span, argument: Argument, language: Language) -> Value | None:
+    if argument.kind == "number":
+        number = read_number(span.mended)
+        return number if isinstance(number, int) else None
+    if argument.kind == "class":
+        return class_named(span, language)
+    return span.name if argument.name == "by" and span.name else span.said

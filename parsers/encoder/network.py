@@ -1,0 +1,119 @@
+"""The encoder with its three heads: where a request starts, its operation, and each unit's tag."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+from transformers import AutoModel, AutoTokenizer
+
+from .spelling import Speller
+from .units import Hint, Unit
+
+BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+WEIGHTS = Path(__file__).with_name("weights.safetensors")
+_RANK = 48
+_PIECES_A_UNIT = 5
+
+
+@dataclass(frozen=True)
+class Inventory:
+    operations: list[str]
+    tags: list[str]
+    """The first is the empty tag."""
+    words: list[str]
+    """The words of the example utterances, the commonest first."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """By utterance and unit."""
+
+    states: Tensor
+    tags: Tensor
+    continues: Tensor
+    """Whether a unit goes on with the span of the one before."""
+    starts: Tensor
+
+
+class _LowRank(nn.Module):
+    """A frozen layer plus a small learned change (LoRA), which is all that has to be shipped."""
+
+    def __init__(self, frozen: nn.Linear) -> None:
+        super().__init__()
+        self.frozen = frozen
+        self.down = nn.Parameter(torch.randn(_RANK, frozen.in_features) / frozen.in_features**0.5)
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, _RANK))
+
+    def forward(self, states: Tensor) -> Tensor:
+        return nn.functional.linear(states, self.frozen.weight + self.up @ self.down, self.frozen.bias)
+
+    def merged(self) -> nn.Linear:
+        self.frozen.weight.data += (self.up @ self.down).data
+        return self.frozen
+
+
+class Network(nn.Module):
+    def __init__(self, inventory: Inventory, base: str = BASE_MODEL) -> None:
+        super().__init__()
+        self.inventory = inventory
+        self.tokenizer = AutoTokenizer.from_pretrained(base)
+        self.speller = Speller(inventory.words, self.tokenizer.get_vocab())
+        self.encoder: Any = AutoModel.from_pretrained(base, dtype="float32").requires_grad_(False)
+        self.encoder.pooler = None
+        for name, layer in list(self.encoder.named_modules()):
+            if isinstance(layer, nn.Linear):
+                self.encoder.set_submodule(name, _LowRank(layer))
+        width = self.encoder.config.hidden_size
+        self.hints = nn.Embedding.from_pretrained(torch.zeros(len(Hint), width), freeze=False)
+        self.unit_head = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, len(inventory.tags) + 2))
+        self.operation_head = nn.Linear(width, len(inventory.operations))
+
+    def encode(self, utterances: Sequence[Sequence[Unit]]) -> dict[str, Tensor]:
+        shown = [unit.shown for units in utterances for unit in units]
+        pieces = iter(self.tokenizer(shown, add_special_tokens=False)["input_ids"])
+        rows: dict[str, list[list[int]]] = {"ids": [], "hints": [], "firsts": []}
+        for units in utterances:
+            ids, hints, firsts = [self.tokenizer.cls_token_id], [0], []
+            for unit in units:
+                kept = next(pieces)[:_PIECES_A_UNIT] or [self.tokenizer.unk_token_id]
+                firsts.append(len(ids))
+                ids += kept
+                hints += [unit.hint] * len(kept)
+            rows["ids"].append([*ids, self.tokenizer.sep_token_id])
+            rows["hints"].append([*hints, 0])
+            rows["firsts"].append(firsts)
+        return {name: padded(values) for name, values in rows.items()}
+
+    def forward(self, ids: Tensor, hints: Tensor, firsts: Tensor) -> Outputs:
+        embeddings = self.encoder.get_input_embeddings()(ids) + self.hints(hints)
+        states = self.encoder(inputs_embeds=embeddings, attention_mask=ids != 0).last_hidden_state
+        states = states.gather(1, firsts[..., None].expand(-1, -1, states.shape[-1]))
+        logits = self.unit_head(states)
+        return Outputs(states, logits[..., :-2], logits[..., -2], logits[..., -1])
+
+    def save(self, path: Path) -> None:
+        learned = {name: value.detach().half().cpu() for name, value in self.named_parameters() if value.requires_grad}
+        save_file(learned, path, {"inventory": json.dumps(asdict(self.inventory))})
+
+    @classmethod
+    def load(cls, path: Path = WEIGHTS) -> "Network":
+        with safe_open(path, "pt") as file, torch.random.fork_rng(devices=[]):
+            network = cls(Inventory(**json.loads(file.metadata()["inventory"])))
+            for name, value in network.named_parameters():
+                if value.requires_grad:
+                    value.data = file.get_tensor(name).float()
+        for name, layer in list(network.encoder.named_modules()):
+            if isinstance(layer, _LowRank):
+                network.encoder.set_submodule(name, layer.merged())
+        return network.eval().requires_grad_(False)
+
+
+def padded(rows: Sequence[Sequence[int]], filler: int = 0) -> Tensor:
+    length = max(map(len, rows))
+    return torch.tensor([[*row, *[filler] * (length - len(row))] for row in rows])

@@ -1,0 +1,85 @@
+"""Utterance in, reading out."""
+
+import threading
+from dataclasses import replace
+from functools import cached_property
+
+from interrolang.catalogue import Language, arguments_of
+from interrolang.errors import QueryError
+from interrolang.models.hub import loading
+from interrolang.parsing import ACTS, Queries, Reading
+from interrolang.settings import Settings
+
+from .composing import compose
+from .network import BASE_MODEL, Network
+from .newcomers import Newcomers, with_own_arguments
+from .tagging import Request, tag_requests
+from .units import cut_units
+
+_SURE = 0.55
+_WORTH_OFFERING = 0.08
+
+
+class EncoderParser:
+    def __init__(self, settings: Settings) -> None:
+        self._lock = threading.Lock()
+        self._newcomers: dict[tuple[str, ...], Newcomers] = {}
+
+    @cached_property
+    def _network(self) -> Network:
+        with loading(BASE_MODEL, "parser's base model"):
+            return Network.load()
+
+    def load(self) -> None:
+        with self._lock:
+            _ = self._network
+
+    def parse(self, utterance: str, language: Language) -> Reading:
+        with self._lock:
+            units = cut_units(utterance, language.classes, language.columns, self._network.speller)
+            requests = tag_requests(self._network, utterance, units) if units else []
+            requests = [self._with_newcomer(request, language) for request in requests]
+        requests = _meant(requests, language)
+        if not requests:
+            return Reading()
+        chosen = [(request.operations[0][0], request) for request in requests]
+        reading = _checked(compose(chosen, language), language)
+        return replace(reading, doubts=_doubts(chosen, reading, language))
+
+    def _with_newcomer(self, request: Request, language: Language) -> Request:
+        known = self._network.inventory.operations
+        new = tuple(name for name in language.operations if name not in known)
+        if new and new not in self._newcomers:
+            self._newcomers[new] = Newcomers({name: language.operations[name].examples for name in new}, known)
+        name = self._newcomers[new].recognise(request) if new else None
+        if name is None:
+            return request
+        return replace(with_own_arguments(request, arguments_of(language.operations[name])), operations=[(name, 1.0)])
+
+
+def _meant(requests: list[Request], language: Language) -> list[Request]:
+    """Beside a real request, a greeting or a fragment is no request of its own."""
+    known = {*language.operations, *ACTS}
+    understood = [request for request in requests if request.operations[0][0] in known]
+    real = [request for request in understood if request.operations[0][0] not in ("smalltalk", *ACTS)]
+    return real or understood[-1:]
+
+
+def _checked(reading: Reading, language: Language) -> Reading:
+    return reading if reading.act else replace(reading, queries=language.check(reading.queries))
+
+
+def _doubts(chosen: list[tuple[str, Request]], reading: Reading, language: Language) -> tuple[Queries, ...]:
+    position = min(range(len(chosen)), key=lambda index: chosen[index][1].operations[0][1])
+    request = chosen[position][1]
+    if request.operations[0][1] >= _SURE or reading.act:
+        return ()
+    readings = [reading.queries]
+    for name, probability in request.operations[1:3]:
+        if probability >= _WORTH_OFFERING and name in language.operations:
+            try:
+                other = [*chosen[:position], (name, request), *chosen[position + 1 :]]
+                readings.append(_checked(compose(other, language), language).queries)
+            except QueryError:
+                continue
+    return tuple(readings)

@@ -1,0 +1,1 @@
+"""Example utterances and the glossary."""
