@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import time
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -10,7 +11,12 @@ from pathlib import Path
 from interrolang import Agent
 from interrolang.catalogue import Language, installed_operations
 from interrolang.cli.source import quieten_libraries
-from interrolang.parsing import load_parser, report_reading
+from interrolang.models.sentence_encoder import SentenceEncoder
+from interrolang.parsers.examples import OFF_TOPIC, PASTED
+from interrolang.parsers.llm import dialect
+from interrolang.parsers.llm.retrieval import Shots
+from interrolang.parsers.numbers import numbers_in
+from interrolang.parsing import Reading, load_parser, report_reading
 from interrolang.query import filters as f
 from interrolang.query.grammar import read_queries
 from interrolang.query.queries import Step
@@ -18,6 +24,26 @@ from interrolang.settings import load_settings
 
 OWN_SETS = Path(__file__).parent / "utterances"
 DEV = Path(__file__).parents[2] / "shared/utterances/dev.jsonl"
+
+
+class NearestNeighbour:
+    """The baseline: the query of the nearest example, with the utterance's numbers put in, in order."""
+
+    def __init__(self, settings):
+        self.encoder, self.shots = SentenceEncoder(settings.similarity_model), {}
+
+    def load(self):
+        pass
+
+    def parse(self, utterance, language):
+        if language.classes not in self.shots:
+            self.shots[language.classes] = Shots(language, self.encoder)
+        (shot,) = self.shots[language.classes].nearest(utterance, 1)
+        if shot.query in (OFF_TOPIC, PASTED):
+            return Reading(read_queries(f"{f.OwnText((utterance,))} | predict") if shot.query == PASTED else ())
+        swaps = dict(zip(numbers_in(shot.utterance), numbers_in(utterance), strict=False))
+        reading = Reading(dialect.read(re.sub(r"\b\d+\b", lambda old: str(swaps.get(int(old[0]), old[0])), shot.query)))
+        return reading if reading.act else Reading(language.check(reading.queries))
 
 
 def read_lines(path):
@@ -54,7 +80,9 @@ def single_turns(cases, parser):
         yield case, reading["status"], reading["query"]
 
 
-def dialogue_turns(dialogues, agent):
+def dialogue_turns(dialogues, parser):
+    agent = Agent()
+    agent.parser = parser
     for dialogue in dialogues:
         conversation = agent.conversation()
         for turn in dialogue["turns"]:
@@ -66,11 +94,13 @@ def main():
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("sets", nargs="*", help="parts of the names of the sets to run")
     options.add_argument("--errors", action="store_true", help="print each miss")
-    options.add_argument("--parser", default="encoder")
+    options.add_argument("--parser", default="encoder", choices=["encoder", "llm", "nearest"])
+    options.add_argument("--llm-url", help="a server for --parser llm")
     options.add_argument("--every", type=int, default=1, help="take every Nth case, for slow parsers")
     options = options.parse_args()
     quieten_libraries()
-    parser = load_parser(load_settings(parser=options.parser))
+    settings = load_settings(parser=options.parser, llm_url=options.llm_url)
+    parser = NearestNeighbour(settings) if options.parser == "nearest" else load_parser(settings)
     parser.load()
 
     sets = defaultdict(list)
@@ -82,7 +112,7 @@ def main():
             continue
         cases, started, counts = cases[:: options.every], time.perf_counter(), Counter()
         is_dialogue = "turns" in cases[0]
-        turns = dialogue_turns(cases, Agent(parser=options.parser)) if is_dialogue else single_turns(cases, parser)
+        turns = dialogue_turns(cases, parser) if is_dialogue else single_turns(cases, parser)
         for case, status, query in turns:
             verdict = judge(status, query, case["accept"])
             counts[verdict] += 1

@@ -41,8 +41,9 @@ class Agent:
         self.parser = load_parser(settings)
         self.workspace = Workspace.load(settings)
         dataset = self.workspace.data
+        pairs = len(dataset.text_columns) == 2
         self.language = Language(
-            operations, self.workspace.model.classes, dataset.other_columns, pairs=len(dataset.text_columns) == 2
+            operations, self.workspace.model.classes, dataset.other_columns, pairs, dataset.group_values()
         )
 
     @property

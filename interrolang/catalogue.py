@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, Literal, get_args, get_origin
@@ -40,8 +40,8 @@ class Argument:
 @cache
 def arguments_of(operation: type[Operation[Any]]) -> dict[str, Argument]:
     arguments = {}
-    for attribute, field in operation.model_fields.items():
-        name, types = field.alias or attribute, list(_member_types(field.annotation))
+    for attribute, info in operation.model_fields.items():
+        name, types = info.alias or attribute, list(_member_types(info.annotation))
         choices = tuple(member for member in types if isinstance(member, str))
         kind = "class" if name == "class" else "choice" if choices else "number" if int in types else "text"
         arguments[name] = Argument(name, kind, choices)  # type: ignore[arg-type]
@@ -64,6 +64,8 @@ class Language:
     """Empty where no model is loaded; any name then passes."""
     columns: tuple[str, ...] = ()
     pairs: bool = False
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The column of each value, for columns that sort the rows into a few groups."""
 
     @property
     def positive_class(self) -> str:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from interrolang import limits
 from interrolang.catalogue import Language
-from interrolang.errors import QueryError, SetupError
+from interrolang.errors import InterroLangError, QueryError, SetupError
 from interrolang.phrasing import listing
 from interrolang.query.filters import HasClass
 from interrolang.query.grammar import NotAQueryError, read_queries
@@ -88,7 +88,7 @@ def report_reading(utterance: str, language: Language, parser: Parser) -> dict[s
     """What was said, with no dialogue before it."""
     try:
         reading = read_utterance(utterance, language, parser)
-    except QueryError as error:
+    except InterroLangError as error:
         return {"status": "error", "query": None, "text": str(error)}
     if not reading.queries:
         return {"status": "not_understood", "query": None}

@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, ValidationError
 
 from interrolang.errors import SetupError, first_line
 from interrolang.phrasing import listing
@@ -63,6 +63,9 @@ class Settings(_Strict):
     classes: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
     label_map: Annotated[dict[str, str], BeforeValidator(_split_pairs)] = {}
     parser: str = "encoder"
+    llm: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
+    llm_url: str | None = None
+    llm_timeout: PositiveFloat = 30
     similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     masked_lm: str = "distilbert/distilbert-base-uncased"
     datasheet: Datasheet = Datasheet()

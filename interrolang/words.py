@@ -1,5 +1,6 @@
 """What counts as a word, with its place in the original string."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -72,7 +73,7 @@ def phrase_pattern(phrase: str) -> regex.Pattern[str]:
 
 def fold(name: str) -> str:
     """The form in which `Card_Arrival` and `card arrival` are the same name."""
-    return " ".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ").split())
 
 
 def find_name(said: str, names: Iterable[str]) -> str | None:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from interrolang.cli.source import Source, quieten_libraries, with_source
+from interrolang.cli.source import LlmFlag, LlmUrlFlag, ParserFlag, Source, quieten_libraries, with_source
 from interrolang.errors import InterroLangError
 
 app = typer.Typer(
@@ -68,7 +68,9 @@ def ask(
 @app.command()
 def parse(
     classes: Annotated[str | None, typer.Option(metavar="NAME,NAME", help="The class names to know.")] = None,
-    parser: Annotated[str | None, typer.Option(metavar="NAME", help="The parser. Default: encoder.")] = None,
+    parser: ParserFlag = None,
+    llm: LlmFlag = None,
+    llm_url: LlmUrlFlag = None,
     config: Annotated[str | None, typer.Option(metavar="FILE", help="A TOML file of settings.")] = None,
 ) -> None:
     """Print the query of each line of standard input. Loads no classifier and no data."""
@@ -77,7 +79,7 @@ def parse(
     from interrolang.parsing import load_parser, report_reading
     from interrolang.settings import load_settings
 
-    settings = load_settings(config, classes=classes, parser=parser)
+    settings = load_settings(config, classes=classes, parser=parser, llm=llm, llm_url=llm_url)
     language, reader = Language(installed_operations(), settings.classes), load_parser(settings)
     for line in _input_lines():
         print(json.dumps(report_reading(line, language, reader)), flush=True)

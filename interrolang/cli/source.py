@@ -15,8 +15,13 @@ if TYPE_CHECKING:
     from interrolang.agent import Agent
 
 
-def _flag(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, show_default=False, rich_help_panel="What to explain")
+def _flag(help: str, metavar: str, panel: str = "What to explain") -> Any:
+    return typer.Option(help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
+
+
+ParserFlag = Annotated[str | None, _flag("encoder (the default) or llm.", "NAME", "Parser")]
+LlmFlag = Annotated[str | None, _flag("The chat model for --parser llm.", "NAME_OR_FOLDER", "Parser")]
+LlmUrlFlag = Annotated[str | None, _flag("An OpenAI-compatible server that runs it, up to /v1.", "URL", "Parser")]
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,9 @@ class Source:
     classes: Annotated[str | None, _flag("Names for the model's classes, in its order.", "NAME,NAME")] = None
     label_map: Annotated[str | None, _flag("The class of each label in the data.", "LABEL=CLASS,…")] = None
     config: Annotated[str | None, _flag("A TOML file of settings, or a preset.", "FILE_OR_PRESET")] = None
-    parser: Annotated[str | None, _flag("The parser. Default: encoder.", "NAME")] = None
+    parser: ParserFlag = None
+    llm: LlmFlag = None
+    llm_url: LlmUrlFlag = None
 
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value}

@@ -34,10 +34,10 @@ def has_generic_classes(model: Classifier) -> bool:
 
 def match_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str, str]) -> dict[str, str]:
     """The class of each value in the column. Values that mean "no label" are left out."""
-    values = sorted(set(column.values) - {""})
-    if column.names_by_number:
-        # Hugging Face datasets mark a missing label with -1.
-        values = [value for value in values if value != "-1"]
+    # R and pandas write a missing label as a word, and Hugging Face datasets as -1.
+    missing = {"", "na", "n/a", "nan", "null", "<na>", "#n/a", *(["-1"] if column.names_by_number else [])}
+    missing -= {name.casefold() for name in (*model.classes, *label_map)}
+    values = sorted(value for value in set(column.values) if value.casefold() not in missing)
     given = {value: _given_class(value, label_map, model.classes) for value in values}
     by_name = {v: given[v] or find_name(_name_of(v, column.names_by_number), model.classes) for v in values}
     if not all(by_name.values()):
@@ -46,20 +46,19 @@ def match_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str,
     mapping = {value: name for value in values if (name := by_name[value] or by_number[value])}
     if unmatched := [value for value in values if value not in mapping]:
         raise SetupError(_unmatched_message(column, unmatched, values, model))
-    if guessed := {v: mapping[v] for v in values if not given[v] and by_number[v] and _is_guess(v, by_name[v])}:
+    # A name such as "1" says as little about its class as a number does.
+    is_named = {v: by_name[v] is not None and not str(by_name[v]).isdigit() for v in values}
+    if guessed := {v: mapping[v] for v in values if not given[v] and by_number[v] and not is_named[v]}:
         _refuse_permuted(column, guessed, model)
     return mapping
 
 
-def _is_guess(value: str, by_name: str | None) -> bool:
-    return by_name is None or (_number(by_name) is not None and fold(value) not in _BOOLEANS)
-
-
 def _number(value: str) -> int | None:
-    whole, _, decimals = value.replace(",", ".").partition(".")
-    if whole.isdecimal() and len(whole) < 10 and not decimals.strip("0"):
-        return int(whole)
-    return _BOOLEANS.get(fold(value))
+    try:
+        number = float(value.replace(",", "."))
+    except ValueError:
+        return _BOOLEANS.get(fold(value))
+    return int(number) if number >= 0 and number.is_integer() else None
 
 
 def _name_of(value: str, names: Sequence[str]) -> str:

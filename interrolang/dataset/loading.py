@@ -1,5 +1,6 @@
 """Builds the dataset from its tables, checked against the model."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ from interrolang.phrasing import listing
 from interrolang.query.filters import RowId, SplitName
 from interrolang.settings import Settings
 from interrolang.words import Texts, find_name, fold
+
+_WHOLE_NUMBER = re.compile(r"(0|[1-9][0-9]{0,29})(\.0+)?")
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,7 @@ def _ids(table: Table, column: str | None, kept: Sequence[int]) -> Sequence[RowI
     advice = "Choose another column with --id COLUMN, or number the rows with --id none."
     if "" in cells:
         raise SetupError(f"Data row {kept[cells.index('')] + 1} of {table.name} has no {column}. {advice}")
-    if repeated := [cell for cell, count in Counter(cells).items() if count > 1]:
+    numbered = [int(match[1]) if (match := _WHOLE_NUMBER.fullmatch(cell)) else cell for cell in cells]
+    if repeated := [id for id, count in Counter(numbered).items() if count > 1]:
         raise SetupError(f"The {column} {repeated[0]} occurs more than once in {table.name}. {advice}")
-    return [int(cell) if cell.isdecimal() and len(cell) <= 30 and str(int(cell)) == cell else cell for cell in cells]
+    return numbered

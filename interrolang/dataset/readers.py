@@ -8,6 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -62,8 +63,9 @@ def _read_file(path: Path, expected: Collection[str]) -> Table:
 def _read_delimited(path: Path, expected: Collection[str]) -> Table:
     text = path.read_bytes().decode("utf-8-sig")
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    separator = max(_SEPARATORS, key=lambda separator: _fit(text[:200_000], separator, expected))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=True)
+    dialects = [(separator, spaced) for separator in _SEPARATORS for spaced in (False, True)]
+    separator, spaced = max(dialects, key=lambda dialect: _fit(text[:200_000], *dialect, expected))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=spaced)
     grid: list[list[str]] = []
     try:
         grid.extend(reader)
@@ -78,16 +80,17 @@ def _read_delimited(path: Path, expected: Collection[str]) -> Table:
     return from_grid(path.name, grid, expected)
 
 
-def _fit(sample: str, separator: str, expected: Collection[str]) -> tuple[int, bool, float, int]:
-    """How well a separator splits the start of a file into a header and even rows."""
-    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=True)
-    grid = [row for _, row in zip(range(HEADER_SEARCH_ROWS), reader, strict=False)]
+def _fit(sample: str, separator: str, spaced: bool, expected: Collection[str]) -> tuple[float, ...]:
+    """How well a separator, with or without a space after it, splits a file into a header and even rows."""
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator, skipinitialspace=spaced)
+    grid = list(islice(reader, HEADER_SEARCH_ROWS))
     top = find_header(grid, expected)
     if top is None:
-        return 0, False, 0, 0
+        return ()
     header, body = grid[top], [row for row in grid[top:] if row]
     even = sum(len(row) == len(header) for row in body) / len(body)
-    return sum(fold(cell) in expected for cell in header), len(header) > 1 and even > 0.8, even, len(header)
+    is_trim = not any(cell.startswith(" ") for cell in header[1:])
+    return sum(fold(cell) in expected for cell in header), len(header) > 1 and even > 0.8, even, len(header), is_trim
 
 
 def _read_json(path: Path, _: Collection[str]) -> Table:

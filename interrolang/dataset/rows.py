@@ -7,6 +7,8 @@ from typing import Literal
 from interrolang.query.filters import And, Filter, Ids, Or, OwnText, RowId, Split, join
 from interrolang.words import Texts
 
+_MOST_GROUPS = 50
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
@@ -38,6 +40,17 @@ class Dataset:
     train_name: str | None = None
     skipped: int = 0
     """Rows of the source that hold no text."""
+
+    def group_values(self) -> dict[str, str]:
+        """The column of each value, for columns that sort the rows into a few named groups."""
+        by_column = {name: {row.others.get(name, "").strip() for row in self.test} for name in self.other_columns}
+        groups = {name: values for name, values in by_column.items() if len(values) <= _MOST_GROUPS}
+        return {
+            value: name
+            for name, values in groups.items()
+            for value in sorted(values)
+            if any(map(str.isalpha, value)) and len(value) < 40
+        }
 
     @property
     def has_gold(self) -> bool:

@@ -63,8 +63,8 @@ def _again(
 ) -> Queries | Reply:
     takes = {name for step in last.steps for name in arguments_of(language.operations[step.operation])}
     if isinstance(filter, f.HasClass) and any("class" in step.arguments for step in last.steps):
-        filter, arguments = None, {**arguments, "class": filter.name}
-    target = filter or last.filter
+        arguments, filter = {**arguments, "class": filter.name}, None
+    target = _swapped_in(filter, last.filter) if filter else last.filter
     if "class" in arguments and ("class" not in takes or f.has_leaf(target, f.HasClass)):
         target = _with_class(target, str(arguments.pop("class")))
     if "top" in arguments and f.has_leaf(target, f.Random, f.Extreme) and ("top" not in takes or last.steps == SHOW):
@@ -76,6 +76,21 @@ def _again(
     if filter is not None and not arguments and _calls_for_show(filter, steps, state, language):
         steps = SHOW
     return (Query(None if target == f.Split("test") else target, steps),)
+
+
+def _swapped_in(new: f.Filter, old: f.Filter | None) -> f.Filter:
+    """After "wrong ones with plot", "and acting?" changes the word and keeps the rest."""
+    parts = f.conjuncts(old)
+    if isinstance(new, f.Contains | f.Column | f.HasClass | f.Comparison | f.Outcome):
+        alike = [part for part in parts if _kind(part) == _kind(new)]
+        if len(alike) == 1:
+            return f.join(f.And, [new if part in alike else part for part in parts])
+    return new
+
+
+def _kind(filter: f.Filter) -> tuple[object, ...]:
+    column = filter.name if isinstance(filter, f.Column) else None
+    return type(filter), column, getattr(filter, "measure", None), getattr(filter, "source", None)
 
 
 def _calls_for_show(filter: f.Filter, steps: tuple[Step, ...], state: State, language: Language) -> bool:

@@ -2,25 +2,24 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from interrolang.answer import Answer, as_result
-from interrolang.blocks import Block, Diff, Heatmap, Text
+from interrolang.blocks import Block, Text
 from interrolang.catalogue import Language
 from interrolang.dialogue.resolution import NoFocusError, Reply, complete, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import next_questions, starters
+from interrolang.dialogue.wording import in_english, step_in_english, unread_parts
 from interrolang.errors import InterroLangError, NotFoundError, Status, StoppedError
 from interrolang.operation import Context, Operation, Scope, Suggestion
 from interrolang.parsing import AGAIN, RESET, Parser, Queries, Reading, read_utterance
-from interrolang.phrasing import capitalised, counted, listing, quoted
+from interrolang.phrasing import capitalised, listing, quoted
 from interrolang.query import filters as f
-from interrolang.query.english import subject
-from interrolang.query.queries import Query, Step, queries_source
+from interrolang.query.queries import Query, queries_source
 from interrolang.selection import select
-from interrolang.words import plain_words, split_words
 from interrolang.workspace import Workspace
 
 _logger = logging.getLogger("interrolang")
@@ -62,7 +61,7 @@ class Turn:
             status=next((status for status in self._statuses if status != "ok"), "ok"),
             blocks=self._blocks,
             query=queries_source(self._ran) or None,
-            understood=self._in_english(self._ran),
+            understood=in_english(self._ran, self._language.operations),
             results=self._results,
             suggestions=[offer.question for offer in offered],
             seconds=time.perf_counter() - started,
@@ -131,7 +130,7 @@ class Turn:
                 self._results.append({"op": operation.name, "status": error.status})
                 self._say(error.status, str(error))
         if any(operation.reads_with_model and operation.built for operation in operations):
-            self._blocks += _unread_parts(context, self._blocks[start:])
+            self._blocks += unread_parts(context, self._blocks[start:])
 
     def _step(self, operation: Operation[Any], context: Context) -> None:
         needs_rows = operation.built and operation.scope is not Scope.NO_TEXTS and not operation.answers_empty
@@ -145,14 +144,16 @@ class Turn:
         self.state = self.state.having_mentioned(operation.mentions(result, context), context)
 
     def _ask_which(self, readings: Sequence[Queries]) -> None:
-        self._offers = [Suggestion(capitalised(self._in_english(queries)), queries[0]) for queries in readings]
-        options = listing((self._in_english(queries) for queries in readings), "or")
+        self._offers = [
+            Suggestion(capitalised(in_english(queries, self._language.operations)), queries[0]) for queries in readings
+        ]
+        options = listing((in_english(queries, self._language.operations) for queries in readings), "or")
         self.state = replace(self.state, choices=tuple(readings))
         self._say("clarify", f"I am not sure what you mean. Shall I {options}?")
 
     def _ask_for_texts(self, queries: Queries) -> None:
         steps = queries[0].steps
-        picks = {
+        picks: dict[str, f.Filter] = {
             "A random text": f.Random(1),
             "The one the model is least sure of": f.Extreme("lowest", 1, "confidence"),
         }
@@ -160,44 +161,9 @@ class Turn:
             Suggestion(name, Query(pick, steps)) for name, pick in picks.items() if self._workspace.data.test
         ]
         self.state = replace(self.state, waiting=queries)
-        purposes = listing(self._step_in_english(step) for step in steps)
+        purposes = listing(step_in_english(step, self._language.operations) for step in steps)
         self._say("clarify", f"For which text shall I {purposes}? Give its id, or a text of your own in quotes.")
 
     def _say(self, status: Status, text: str) -> None:
         self._statuses.append(status)
         self._blocks.append(Text(text))
-
-    def _in_english(self, queries: Sequence[Query]) -> str:
-        phrases = []
-        for query in queries:
-            phrase = listing(map(self._step_in_english, query.steps))
-            has_texts = any(
-                self._language.operations[step.operation].scope is not Scope.NO_TEXTS for step in query.steps
-            )
-            phrases.append(f"{phrase} for {subject(query.filter)}" if has_texts else phrase)
-        return "; then ".join(phrases)
-
-    def _step_in_english(self, step: Step) -> str:
-        details = ", ".join(f"{name}: {str(value).replace('_', ' ')}" for name, value in sorted(step.arguments.items()))
-        return self._language.operations[step.operation].purpose + (f" ({details})" if details else "")
-
-
-def _unread_parts(context: Context, shown: Sequence[Block]) -> Iterator[Block]:
-    """Says so wherever the model read less than the whole text."""
-    model = context.workspace.model
-    cut = [row for row in context.rows if model.truncates(row.texts)]
-    if len(context.rows) > 1 and cut:
-        yield Text(
-            f"{capitalised(counted(len(cut), 'of these texts is', 'of these texts are'))} longer than the model "
-            f"reads: {listing((row.name for row in cut), most=4)}. Ask to see one to learn which part it read."
-        )
-    elif cut:
-        row, read = cut[0], model.read_spans(cut[0].texts)
-        words = [word for word in split_words(row.texts) if word.starts_within(read) and not word.is_mark]
-        yield Text(
-            f"This text is longer than the model reads. It read {len(words):,} of its "
-            f"{len(plain_words(row.texts)):,} words, from {quoted(' '.join(word.text for word in words[:5]))} "
-            f"to {quoted(' '.join(word.text for word in words[-5:]))}. The rest has no effect on the prediction."
-        )
-        if not any(isinstance(block, Heatmap | Diff) for block in shown):
-            yield context.picture(row)

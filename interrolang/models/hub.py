@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from interrolang.errors import InterroLangError, SetupError, first_line
 from interrolang.progress import report
@@ -17,6 +18,13 @@ def best_device() -> str:
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def ready(model: Any) -> Any:
+    """A helper model, set up to run."""
+    from interrolang.models.speedups import frozen_for_speed
+
+    return frozen_for_speed(model, best_device())
 
 
 @contextmanager

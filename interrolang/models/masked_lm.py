@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
-from interrolang.models.hub import best_device, loading
+from interrolang.models.hub import loading, ready
 from interrolang.progress import report
 from interrolang.words import Texts, Word
 
@@ -45,7 +45,7 @@ class MaskedLanguageModel:
 
         with loading(self.name, "word-suggesting model"):
             model = AutoModelForMaskedLM.from_pretrained(self.name, dtype="float32", trust_remote_code=False)
-        return model.to(best_device()).eval()
+        return ready(model)
 
     @cached_property
     def _words(self) -> dict[int, str]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from interrolang.models.hub import best_device, loading
+from interrolang.models.hub import best_device, loading, ready
 from interrolang.progress import report
 
 Vectors = NDArray[np.float32]
@@ -26,7 +26,7 @@ class SentenceEncoder:
         with loading(self.name, "similarity model"):
             from sentence_transformers import SentenceTransformer
 
-            return SentenceTransformer(self.name, device=best_device(), trust_remote_code=False)
+            return ready(SentenceTransformer(self.name, device=best_device(), trust_remote_code=False))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors."""

@@ -13,6 +13,7 @@ from interrolang.models.classifier import Batch, Classifier, Floats
 from interrolang.models.embedding_path import EmbeddingPath
 from interrolang.models.hub import best_device
 from interrolang.models.recorded_facts import recorded_facts
+from interrolang.models.speedups import first_token_only, frozen_for_speed
 from interrolang.words import Span, Texts
 
 _TOKENISED_AT_ONCE = 4096
@@ -40,7 +41,7 @@ class TransformerClassifier(Classifier):
             raise SetupError(f"The tokenizer of {name} cannot tell where its tokens are in the text.")
         super().__init__(name, [str(config.id2label[index]) for index in range(config.num_labels)])
         self.device = best_device()
-        self._model = model.to(self.device, torch.float32).eval().requires_grad_(False)
+        self._model = frozen_for_speed(model.float(), self.device)
         self._tokenizer = tokenizer
         self.max_tokens = _max_tokens(model, tokenizer)
         self._batch_tokens = 1024 if self.device == "cpu" else 16384
@@ -93,7 +94,7 @@ class TransformerClassifier(Classifier):
             points = torch.tensor(alphas[start : start + size], dtype=torch.float32, device=self.device)
             inputs = self._as_tensors([tokens.encoding] * len(points))
             with self._lock, torch.enable_grad(), EmbeddingPath(self._model, is_text, blank_id, points) as path:
-                logit = self._model(**inputs).logits[:, target]
+                logit = self._logits(inputs)[:, target]
                 slopes = path.slopes(logit)
             yield from zip(logit.tolist(), slopes.cpu().double().numpy(), strict=True)
 
@@ -106,11 +107,16 @@ class TransformerClassifier(Classifier):
             for members in self._batches(encoded["input_ids"]):
                 inputs = self._as_tensors([encodings[member] for member in members])
                 with self._lock, torch.inference_mode():
-                    logits = self._model(**inputs).logits.cpu()
+                    logits = self._logits(inputs).cpu()
                 probabilities = logits.double().softmax(dim=-1).numpy()
                 if np.isnan(probabilities).any():
                     raise SetupError(f"{self.name} returned something that is not a number.")
                 yield [positions[member] for member in members], probabilities
+
+    def _logits(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
+        with first_token_only(self._model):
+            logits: torch.Tensor = self._model(**inputs).logits
+        return logits
 
     def _tokenise(self, texts: Sequence[Texts], **options: bool) -> Any:
         inputs = [text[0] if len(text) == 1 else text for text in texts]

@@ -42,7 +42,7 @@ _GRAMMAR = rf"""
     string: STRING
     name: NAME
 
-    OPERATION: /[a-z][a-z0-9_]*/
+    OPERATION: /_?[a-z][a-z0-9_]*/
     KEY: /[a-z_]+/
     NAME: /{f.BARE_NAME}/
     STRING: /"(?:[^"\\]|\\["\\\/bfnrt]|\\u[0-9a-fA-F]{{4}})*"/

@@ -19,16 +19,18 @@ _LONGEST_SHOWN = 2000
 
 
 def build_page(agent: Agent) -> gr.Blocks:
-    with gr.Blocks(title="InterroLang", analytics_enabled=False, fill_width=True) as blocks:
+    blocks = gr.Blocks(title="InterroLang", analytics_enabled=False, fill_width=True)
+    with blocks:
         _Page(agent, blocks)
-    return blocks.queue(api_open=False, max_size=_MOST_WAITING, default_concurrency_limit=_AT_ONCE)
+    blocks.queue(api_open=False, max_size=_MOST_WAITING, default_concurrency_limit=_AT_ONCE)
+    return blocks
 
 
 class _Page:
     def __init__(self, agent: Agent, blocks: gr.Blocks) -> None:
         self._agent = agent
         self._visitors = Visitors(agent)
-        clicks = Path(__file__).with_name("clicks.js").read_text(encoding="utf-8")
+        clicks, follow = (Path(__file__).with_name(name).read_text("utf-8") for name in ("clicks.js", "follow.js"))
         with gr.Row(elem_id="layout"):
             with gr.Column(elem_id="conversation"):
                 self._chat = gr.Chatbot(
@@ -37,6 +39,7 @@ class _Page:
                     label="Conversation",
                     show_label=False,
                     height=None,
+                    autoscroll=False,
                     buttons=[],
                     group_consecutive_messages=False,
                 )
@@ -62,6 +65,7 @@ class _Page:
         table.select(self._focused, **turn)
         overview.clear(self._restarted, **turn)
         self._box.stop(self._stop)
+        blocks.load(None, js=f"() => {{ {follow} }}")
         blocks.unload(self._stop)
         search.input(self._searched, search, table, show_progress="hidden", trigger_mode="always_last")
         table.expand(self._paged, search, table, show_progress="hidden")

@@ -30,8 +30,10 @@ class RunningServer:
     url: str
     _server: uvicorn.Server
     _thread: threading.Thread
+    _ahead: Progress
 
     def close(self) -> None:
+        self._ahead.stop_requested = True
         self._server.should_exit = self._server.force_exit = True
         self._thread.join(timeout=5)
 
@@ -61,18 +63,16 @@ def serve(
             raise SetupError("The server could not start.")
         time.sleep(0.01)
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    running = RunningServer(f"http://{shown}:{listener.getsockname()[1]}", server, thread)
-    print(running, flush=True)
     ahead = Progress()
-    worker = threading.Thread(target=_work_ahead, args=(agent, ahead))
-    worker.start()
+    running = RunningServer(f"http://{shown}:{listener.getsockname()[1]}", server, thread, ahead)
+    print(running, flush=True)
+    threading.Thread(target=_work_ahead, args=(agent, ahead)).start()
     if open_browser:
         webbrowser.open(running.url)
     if block or (block is None and "ipykernel" not in sys.modules):
         with suppress(KeyboardInterrupt):
             while thread.is_alive():
                 time.sleep(0.2)
-        ahead.stop_requested = True
         running.close()
     return running
 
@@ -89,10 +89,11 @@ def _listen(host: str, port: int | None) -> socket.socket:
 
 def _application(agent: Agent) -> FastAPI:
     fonts = ["Inter", "ui-sans-serif", "system-ui", "sans-serif"]
-    return gr.mount_gradio_app(
-        FastAPI(openapi_url=None),
+    application = FastAPI(openapi_url=None)
+    gr.mount_gradio_app(
+        application,
         build_page(agent),
-        path="",
+        path="/",
         theme=gr.themes.Base(
             primary_hue="sky",
             neutral_hue="slate",
@@ -110,6 +111,7 @@ def _application(agent: Agent) -> FastAPI:
         mcp_server=False,
         pwa=False,
     )
+    return application
 
 
 def _work_ahead(agent: Agent, progress: Progress) -> None:

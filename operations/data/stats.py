@@ -33,7 +33,7 @@ class Stats(Operation[Statistics]):
     reads_with_model = False
 
     def run(self, context: Context) -> Statistics:
-        lengths, vocabulary = [], set()
+        lengths, vocabulary = [], set[str]()
         for row in context.rows:
             words = plain_words(row.texts)
             lengths.append(len(words))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from interrolang.blocks import Bar, Block, Chart, Reveals, Table, Text
 from interrolang.methods.metrics import confusion_matrix
 from interrolang.operation import Context, Operation, Suggestion, suggestion
-from interrolang.phrasing import counted
+from interrolang.phrasing import counted, listing
 from interrolang.query.filters import And, HasClass
 
 from ..wording import MOST_BARS
@@ -39,8 +39,8 @@ class Confusion(Operation[Matrix]):
         if result.confusions:
             first = result.confusions[0]
             tied = [kind for kind in result.confusions if kind.count == first.count]
-            opening = "The commonest confusion is" if len(tied) == 1 else "No confusion is more common than"
-            yield Text(f"{opening} {first}: {first.count:,} of {counted(total, 'text')}.")
+            kinds = f"confusion is {first}" if len(tied) == 1 else f"confusions are {listing(tied, most=3)}, each"
+            yield Text(f"The commonest {kinds} with {first.count:,} of {counted(total, 'text')}.")
         else:
             yield Text(f"The model confuses no classes on {context.subject}.")
         if len(result.classes) <= _LARGEST_MATRIX:

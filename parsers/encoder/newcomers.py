@@ -9,10 +9,10 @@ from interrolang.catalogue import Argument
 from interrolang.models.sentence_encoder import SentenceEncoder
 from interrolang.words import fold, phrase_pattern
 
-from .examples import ExampleMaker
+from ..examples import ExampleMaker, read_lines
+from ..requests import Request, Span
+from ..selecting import SELECTING_TAGS
 from .network import BASE_MODEL
-from .selecting import SELECTING_TAGS
-from .tagging import Request, Span
 
 _KNOWN_EXAMPLES_EACH = 25
 _LEAST_SIMILARITY = 0.5
@@ -21,10 +21,10 @@ _LEAST_SIMILARITY = 0.5
 class Newcomers:
     """The fine-tuned encoder sorts everything into what it knows, so this compares in the base model's space."""
 
-    def __init__(self, examples: Mapping[str, Sequence[str]], known: Sequence[str]) -> None:
+    def __init__(self, examples: Mapping[str, Sequence[str]]) -> None:
         maker = ExampleMaker(seed=0, sloppy=False)
         new = [(name, text) for name, texts in examples.items() for text in texts]
-        old = [("", maker.make(name).text) for name in known for _ in range(_KNOWN_EXAMPLES_EACH)]
+        old = [("", maker.make(name).text) for name in read_lines("utterances") for _ in range(_KNOWN_EXAMPLES_EACH)]
         self._names = [name for name, _ in new + old]
         self._encoder = SentenceEncoder(BASE_MODEL)
         self._vectors = self._encoder.embed([_without_numbers(text) for _, text in new + old])

@@ -8,13 +8,17 @@ from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
 from interrolang.models.hub import loading
 from interrolang.parsing import ACTS, Queries, Reading
+from interrolang.query.filters import OwnText
+from interrolang.query.queries import Query, Step
 from interrolang.settings import Settings
 
-from .composing import compose
+from ..composing import compose
+from ..examples import PASTED
+from ..requests import Request
 from .network import BASE_MODEL, Network
 from .newcomers import Newcomers, with_own_arguments
-from .tagging import Request, tag_requests
-from .units import cut_units
+from .tagging import tag_requests
+from .units import Hint, cut_units
 
 _SURE = 0.55
 _WORTH_OFFERING = 0.08
@@ -36,9 +40,12 @@ class EncoderParser:
 
     def parse(self, utterance: str, language: Language) -> Reading:
         with self._lock:
-            units = cut_units(utterance, language.classes, language.columns, self._network.speller)
+            units = cut_units(utterance, language.classes, language.columns, language.values, self._network.speller)
             requests = tag_requests(self._network, utterance, units) if units else []
             requests = [self._with_newcomer(request, language) for request in requests]
+        if requests and all(request.operations[0][0] == PASTED for request in requests):
+            text = units[0].value if len(units) == 1 and units[0].hint == Hint.QUOTE else utterance
+            return Reading((Query(OwnText((str(text),)), (Step("predict"),)),))
         requests = _meant(requests, language)
         if not requests:
             return Reading()
@@ -50,7 +57,7 @@ class EncoderParser:
         known = self._network.inventory.operations
         new = tuple(name for name in language.operations if name not in known)
         if new and new not in self._newcomers:
-            self._newcomers[new] = Newcomers({name: language.operations[name].examples for name in new}, known)
+            self._newcomers[new] = Newcomers({name: language.operations[name].examples for name in new})
         name = self._newcomers[new].recognise(request) if new else None
         if name is None:
             return request

@@ -1,61 +1,59 @@
 """Runs the network on one utterance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import torch
 
+from ..requests import Request, Span
 from .network import Network
 from .units import Hint, Unit
 
 _WHOLE_SPANS = ("text", "text2")
-
-
-@dataclass(frozen=True)
-class Span:
-    tag: str
-    said: str
-    """As typed, without its quotes."""
-    mended: str
-    name: str | None
-    """The loaded class or column that it names."""
-
-
-@dataclass(frozen=True)
-class Request:
-    operations: list[tuple[str, float]]
-    """With their probabilities, the likeliest first."""
-    spans: list[Span]
-    words: list[tuple[str, str]]
-    """Each unit as the encoder read it, with its tag."""
-    untagged: list[str]
-    """Numbers and quotations that got no tag."""
+_LEAST_START = -3
+_MOST_STARTS = 6
+_CLARITY_WEIGHT = 4
 
 
 def tag_requests(network: Network, utterance: str, units: Sequence[Unit]) -> list[Request]:
     with torch.inference_mode():
         outputs = network(**network.encode([units]))
-        tags = [network.inventory.tags[index] for index in outputs.tags[0].argmax(-1).tolist()]
-        continues = (outputs.continues[0] > 0).tolist()
-        starts = [0] + [at for at in range(1, len(units)) if outputs.starts[0, at] > 0 and tags[at] not in _WHOLE_SPANS]
-        requests = []
-        for start, end in pairwise([*starts, len(units)]):
-            probabilities = network.operation_head(outputs.states[0, start:end].mean(0)).softmax(-1).tolist()
-            part = list(zip(units[start:end], tags[start:end], continues[start:end], strict=True))
-            requests.append(
-                Request(
-                    sorted(zip(network.inventory.operations, probabilities, strict=True), key=lambda pair: -pair[1]),
-                    _spans(utterance, part),
-                    [(unit.shown, tag) for unit, tag, _ in part],
-                    [utterance[unit.start : unit.end] for unit, tag, _ in part if not tag and _is_qualifier(unit)],
-                )
+        by_unit = network.operation_head(outputs.states[0])
+    tags = [network.inventory.tags[index] for index in outputs.tags[0].argmax(-1).tolist()]
+    tagged = list(zip(units, tags, (outputs.continues[0] > 0).tolist(), strict=True))
+    starts = [
+        at for at in range(1, len(units)) if outputs.starts[0, at] > _LEAST_START and tags[at] not in _WHOLE_SPANS
+    ]
+    requests = []
+    for start, end in _best_split(starts[:_MOST_STARTS], outputs.starts[0], by_unit):
+        probabilities = by_unit[start:end].mean(0).softmax(-1).tolist()
+        part = tagged[start:end]
+        requests.append(
+            Request(
+                sorted(zip(network.inventory.operations, probabilities, strict=True), key=lambda pair: -pair[1]),
+                _spans(utterance, part),
+                [(unit.shown, tag) for unit, tag, _ in part],
+                [_span(utterance, "", [unit]) for unit, tag, _ in part if not tag and _is_qualifier(unit)],
             )
+        )
     return requests
 
 
+def _best_split(starts: Sequence[int], start_logits: torch.Tensor, by_unit: torch.Tensor) -> list[tuple[int, int]]:
+    """Weighs the evidence for each new request against how clear the operation of each part then is."""
+
+    def parts(chosen: Sequence[int]) -> list[tuple[int, int]]:
+        return list(pairwise([0, *chosen, len(by_unit)]))
+
+    def score(chosen: Sequence[int]) -> float:
+        clarity = sum(float(by_unit[start:end].mean(0).log_softmax(-1).max()) for start, end in parts(chosen))
+        return _CLARITY_WEIGHT * clarity + sum(float(start_logits[at]) for at in chosen)
+
+    return parts(max((chosen for size in range(len(starts) + 1) for chosen in combinations(starts, size)), key=score))
+
+
 def _is_qualifier(unit: Unit) -> bool:
-    return unit.hint == Hint.QUOTE or (unit.hint == Hint.NUMBER and unit.shown.isdigit())
+    return unit.hint in (Hint.QUOTE, Hint.CLASS) or (unit.hint == Hint.NUMBER and unit.shown.isdigit())
 
 
 def _spans(utterance: str, part: Sequence[tuple[Unit, str, bool]]) -> list[Span]:
@@ -65,7 +63,12 @@ def _spans(utterance: str, part: Sequence[tuple[Unit, str, bool]]) -> list[Span]
         same = bool(runs) and runs[-1][0] == tag
         last = runs[-1][1][-1] if same else unit
         # A word or two with no tag inside a pasted text is a slip of the tagger, not the text's end.
-        pasted = tag in _WHOLE_SPANS and same and not (_is_quoted(unit) and _is_quoted(last)) and continues
+        pasted = (
+            tag in _WHOLE_SPANS
+            and same
+            and not (_is_quoted(unit) and _is_quoted(last))
+            and (continues or before == tag)
+        )
         if pasted or (same and before == tag and continues and unit.value is None and last.value is None):
             runs[-1][1].append(unit)
         elif tag:
@@ -82,5 +85,5 @@ def _span(utterance: str, tag: str, units: Sequence[Unit]) -> Span:
     first = units[0]
     said = utterance[first.start : units[-1].end]
     said = said[1:-1] if len(units) == 1 and _is_quoted(first) else said
-    named = len(units) == 1 and first.hint in (Hint.CLASS, Hint.COLUMN)
+    named = len(units) == 1 and first.hint in (Hint.CLASS, Hint.COLUMN, Hint.VALUE)
     return Span(tag, said, " ".join(unit.shown.strip('" ') for unit in units), first.value if named else None)

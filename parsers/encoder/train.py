@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from .examples import Example, ExampleMaker, read_lines
+from ..examples import PASTED, Example, ExampleMaker, read_lines
 from .network import BASE_MODEL, WEIGHTS, Inventory, Network, padded
 from .units import Unit, cut_units
 
@@ -33,7 +33,7 @@ def take_inventory() -> Inventory:
     source = "\n".join([*templates, *(line for lines in phrases.values() for line in lines)])
     words = Counter(re.findall(r"[a-z]{3,}", re.sub(r"\[[\w=]+:|\{\w+\}", " ", source).lower()))
     return Inventory(
-        operations=sorted(set(read_lines("utterances")) - {"_combined"}),
+        operations=sorted({*read_lines("utterances"), PASTED} - {"_combined"}),
         tags=["", *sorted(set(re.findall(r"\[([\w=]+): ", source)))],
         words=[word for word, _ in words.most_common()],
     )
@@ -52,7 +52,7 @@ class _Examples(Dataset[list[Batch]]):
     def __getitem__(self, index: int) -> list[Batch]:
         maker, chance = ExampleMaker(seed=index), random.Random(index)
         examples = [maker.make() for _ in range(_BATCH_SIZE * _BATCHES_SORTED_TOGETHER)]
-        cut = [(cut_units(e.text, e.classes, e.columns, self._network.speller), e) for e in examples]
+        cut = [(cut_units(e.text, e.classes, e.columns, e.values, self._network.speller), e) for e in examples]
         cut = sorted((pair for pair in cut if pair[0]), key=lambda pair: len(pair[0]))
         batches = [self._batch(cut[start : start + _BATCH_SIZE]) for start in range(0, len(cut), _BATCH_SIZE)]
         return chance.sample(batches, len(batches))
@@ -121,7 +121,7 @@ def train(steps: int, base: str, out: Path) -> None:
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--steps", type=int, default=6400)
+    arguments.add_argument("--steps", type=int, default=4800)
     arguments.add_argument("--base", default=BASE_MODEL, help="a local copy of the base model")
     arguments.add_argument("--out", type=Path, default=WEIGHTS)
     train(**vars(arguments.parse_args()))

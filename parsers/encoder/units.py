@@ -1,6 +1,6 @@
 """Cuts an utterance into the units that get tags, and marks those that name something loaded."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -8,7 +8,7 @@ import regex
 
 from interrolang.words import fold
 
-from .numbers import NUMBER_WORDS
+from ..numbers import CARDINALS, NUMBER_WORDS, read_number
 from .spelling import Speller
 
 _QUOTE = (
@@ -16,7 +16,12 @@ _QUOTE = (
     r"|(?<![\w'])['‘](?P<q>\S(?:[^'‘’]|(?<=\w)['’](?=\w)){0,2000}?)['’](?!\w)"
 )
 _NUMBER = r"(?<![\d,])\d,\d{3}(?![\d,])|(?<![\w.])\.\d+|\d+\.\d+|\d+(?:st|nd|rd|th)\b|\d+"
-_UNIT = regex.compile(rf"{_QUOTE}|(?P<n>{_NUMBER})|\p{{L}}\d\b|[\p{{L}}\p{{M}}]+(?:['’]\p{{L}}+)?|[<>!]=|\.\.+|[^\s_]")
+_NUMBER_WORD = "(?i:" + "|".join(sorted(CARDINALS, key=len, reverse=True)) + r")\b"
+_TENS_AND_ONES = rf"\b(?i:twen|thir|for|fif|six|seven|eigh|nine)ty[ -]{_NUMBER_WORD}"
+_HUNDREDS = rf"\b(?:{_NUMBER_WORD} )?(?i:hundred)\b(?:(?: and)? (?:{_TENS_AND_ONES}|{_NUMBER_WORD}))?"
+_UNIT = regex.compile(
+    rf"{_QUOTE}|(?P<n>{_NUMBER})|(?P<w>{_HUNDREDS}|{_TENS_AND_ONES})|\p{{L}}\d\b|[\p{{L}}\p{{M}}]+(?:['’]\p{{L}}+)?|[<>!]=|\.\.+|[^\s_]"
+)
 _HEAD, _TAIL = 60, 40
 _LONGEST_SHOWN = 24
 
@@ -27,6 +32,7 @@ class Hint(IntEnum):
     CLASS = 2
     COLUMN = 3
     QUOTE = 4
+    VALUE = 5
 
 
 @dataclass(frozen=True)
@@ -37,11 +43,14 @@ class Unit:
     """What the encoder reads."""
     hint: Hint = Hint.NONE
     value: str | None = None
-    """The class or column that it names, or what is inside its quotes."""
+    """The class, column or value that it names, or what is inside its quotes."""
 
 
-def cut_units(utterance: str, classes: Sequence[str], columns: Sequence[str], speller: Speller) -> list[Unit]:
-    names = {_key(name): (Hint.COLUMN, name) for name in columns}
+def cut_units(
+    utterance: str, classes: Iterable[str], columns: Iterable[str], values: Iterable[str], speller: Speller
+) -> list[Unit]:
+    names = {_key(name): (Hint.VALUE, name) for name in values}
+    names |= {_key(name): (Hint.COLUMN, name) for name in columns}
     names |= {_key(name): (Hint.CLASS, name) for name in classes if not name.isdigit()}
     name_words = sorted({word for key in names for word in key.split()})
     matches = list(_UNIT.finditer(utterance))
@@ -54,6 +63,8 @@ def cut_units(utterance: str, classes: Sequence[str], columns: Sequence[str], sp
             hint, value = names.get(_key(inside), (Hint.QUOTE, inside))
             shown = inside.lower()[:_LONGEST_SHOWN] if len(inside.split()) <= 3 else "a long sentence here"
             units.append(Unit(*match.span(), f'" {shown} "', hint, value))
+        elif match["w"]:
+            units.append(Unit(*match.span(), str(read_number(match["w"])), Hint.NUMBER))
         else:
             shown = speller.mend(match[0].lower().replace("’", "'")[:_LONGEST_SHOWN], name_words)
             units.append(Unit(*match.span(), shown, Hint.NUMBER if match["n"] or shown in NUMBER_WORDS else Hint.NONE))

@@ -10,10 +10,11 @@ from interrolang.query import filters as f
 from interrolang.query.queries import Query, Step, Value
 
 from .numbers import read_number
+from .requests import Request, Span
 from .selecting import PICKS, SELECTING_TAGS, FilterBuilder, class_named
-from .tagging import Request, Span
 
 _UNSAID_DEFAULTS = {"order=most", "level=word"}
+_IMPLIED = {"mistakes": {"wrong", "random"}, "unlearn": {"train"}, "influence": {"train"}}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
     parts = [_part(operation, request, language) for operation, request in requests]
     queries: list[Query] = []
     for position, part in enumerate(parts):
+        if position and part.step == Step(parts[position - 1].step.operation) and part.filter:
+            # "F1 on the short ones, and on the long ones" says its arguments once.
+            part = replace(part, step=parts[position - 1].step)
         if queries and _shares_selection(part, parts[position - 1], queries[-1].filter):
             if part.step not in queries[-1].steps:
                 queries[-1] = Query(queries[-1].filter, (*queries[-1].steps, part.step))
@@ -70,7 +74,10 @@ def _own_filter(part: _Part, later: Sequence[_Part]) -> f.Filter | None:
 def _part(name: str, request: Request, language: Language) -> _Part:
     scope = Scope.ANY if name in ACTS else language.operations[name].scope
     takes = _takes(name, language)
-    spans = [_retagged(span, name, takes, request.spans) for span in request.spans]
+    # Where no one text can be meant, "it" is the model.
+    implied = _IMPLIED.get(name, set()) | ({"it"} if scope is Scope.MANY else set())
+    spans = [span for span in request.spans if span.tag not in implied]
+    spans = [_retagged(span, name, takes, spans) for span in spans]
     arguments, unused = _arguments(name, [span for span in spans if span.tag not in SELECTING_TAGS], takes, language)
     counts = [read_number(span.mended) for span in spans if span.tag == "n"]
     count = int(counts[0]) if counts and counts[0] else None
@@ -84,7 +91,10 @@ def _part(name: str, request: Request, language: Language) -> _Part:
         filter = f.join(f.And, [*f.conjuncts(filter), f.Random(count)])
     if name == AGAIN and about_all and filter is None:
         filter = f.Split("test")
-    unused += builder.unused + (request.untagged if name != AGAIN else [])
+    # Elsewhere a class can simply restate the prediction, and a correction names the value that it takes back.
+    restates = scope is not Scope.MANY or name == "confusion"
+    untagged = [span.said for span in request.untagged if name != AGAIN and not (restates and span.name)]
+    unused += builder.unused + untagged
     return _Part(filter, Step(name, arguments), scope, about_all, unused)
 
 

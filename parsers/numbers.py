@@ -20,7 +20,8 @@ _VALUES = {
     "latter": 2,
 }
 _SCALES = {"hundred": 100, "thousand": 1000}
-NUMBER_WORDS = frozenset([*_SMALL, *_TENS, *_ORDINALS, *_SCALES])
+CARDINALS = (*_SMALL, *_TENS)
+NUMBER_WORDS = frozenset([*CARDINALS, *_ORDINALS, *_SCALES])
 
 
 def read_number(said: str) -> float | None:
@@ -40,6 +41,12 @@ def read_number(said: str) -> float | None:
         else:
             part += _VALUES.get(word, 0)
     return total + part
+
+
+def numbers_in(text: str) -> list[float]:
+    word = rf"(?:{'|'.join(sorted(NUMBER_WORDS))})\b"
+    runs = re.findall(rf"(?<![\d.])[0-9]*\.[0-9]+|[0-9]+|\b{word}(?:[ -]{word})*", text.lower())
+    return [number for run in runs if (number := read_number(run)) is not None]
 
 
 def read_place(said: str) -> int | None:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
@@ -13,9 +14,13 @@ _PHRASE = re.compile(r"\{(\w+)\}")
 _MARKUP = re.compile(r"\[([\w=]+): ([^\]]*)\]|«(\w+)» ?")
 _QUOTES = ['""'] * 6 + ["''", "''", "“”"]
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
+# A search word can happen to be a column's value too, and a value can be missing from the data.
+_KNOWN_AS_VALUE = {"known_value": 1, "value": 0.6, "word": 0.08}
 _NOT_JOINED = ("_", "smalltalk")
 
 OFF_TOPIC = "_off_topic"
+PASTED = "_pasted"
+"""A text with no question."""
 
 
 @dataclass
@@ -26,6 +31,7 @@ class Example:
     """Where each request starts, and its operation."""
     classes: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
+    values: list[str] = field(default_factory=list)
 
 
 @cache
@@ -39,10 +45,12 @@ def read_lines(folder: str) -> dict[str, list[str]]:
 
 
 class ExampleMaker:
-    def __init__(self, seed: int, sloppy: bool = True) -> None:
+    def __init__(self, seed: int, sloppy: bool = True, classes: Sequence[str] = ()) -> None:
+        self._classes = list(classes)
         self._chance = random.Random(seed)
         self._sloppy = sloppy
         self._phrases = read_lines("phrases")
+        self._shorthand = dict(line.split(" ", 1) for line in self._phrases["shorthand"])
         self._templates = read_lines("utterances")
         self._weights = {name: len(lines) ** 0.85 for name, lines in self._templates.items()}
         self._joinable = {name: weight for name, weight in self._weights.items() if not name.startswith(_NOT_JOINED)}
@@ -50,8 +58,9 @@ class ExampleMaker:
     def make(self, operation: str | None = None) -> Example:
         chance = self._chance
         example = Example(
-            classes=chance.sample(self._phrases["classname"], chance.choice([2, 2, 3, 4, 8])),
+            classes=self._classes or chance.sample(self._phrases["classname"], chance.choice([2, 2, 3, 4, 8])),
             columns=chance.sample(self._phrases["columnname"], 2),
+            values=chance.sample([*self._phrases["value"], *self._phrases["word"]], 12),
         )
         source = self._expand(self._template(operation) if operation else self._turn(), example)
         self._read_markup(re.sub(r" +([,.?!:;])(?![\d.])", r"\1", " ".join(source.split())), example)
@@ -63,11 +72,14 @@ class ExampleMaker:
     def _turn(self) -> str:
         chance = self._chance
         kind = chance.random()
-        if kind < 0.02:
-            return "«predict» [text: {sentence}]"
-        if kind < 0.06:
+        if kind < 0.035:
+            return f"«{PASTED}» [text: {{sentence}}]"
+        if kind < 0.09:
             first, second = (self._template(self._pick(self._joinable)) for _ in range(2))
-            return first.rstrip("?.") + " " + second.replace("» ", "» {joiner} ", 1)
+            first = first.rstrip("?.")
+            if chance.random() < 0.2:
+                return f"{first}{chance.choice('?.')} {second}"
+            return first + " " + second.replace("» ", "» {joiner} ", 1)
         operation = self._pick(self._weights)
         turn = self._template(operation)
         if operation not in ("smalltalk", "_yes", "_no"):
@@ -92,17 +104,19 @@ class ExampleMaker:
             number = chance.choice([1, 2, 3, 3, 5, 5, 10, chance.randint(1, 20)])
             number = number if name == "small" else int(10 ** chance.uniform(0, 3.8)) - 1
             spelled = number < 1000 and chance.random() < (0.35 if name == "small" else 0.08)
-            return spell_number(number) if spelled else str(number)
+            return spell_number(number).replace("y ", chance.choice(["y ", "y-"])) if spelled else str(number)
         if name in ("classname", "columnname"):
             return self._in_quotes(chance.choice(example.classes if name == "classname" else example.columns), 0.12)
-        line = chance.choice(self._phrases[name])
+        line = chance.choice(self._phrases["value" if name == "known_value" else name])
+        if chance.random() < _KNOWN_AS_VALUE.get(name, 0):
+            example.values.append(line)
         if name in ("word", "sentence"):
             return self._in_quotes(line, 0.55)
         return self._expand(line, example)
 
     def _in_quotes(self, text: str, share: float) -> str:
-        opening, closing = self._chance.choice(_QUOTES)
-        return f"{opening}{text}{closing}" if self._chance.random() < share else text
+        marks = self._chance.choice(_QUOTES)
+        return f"{marks[0]}{text}{marks[1]}" if self._chance.random() < share else text
 
     def _read_markup(self, source: str, example: Example) -> None:
         slips = self._chance.choice([0, 0, 0, 0.05, 0.25]) if self._sloppy else 0
@@ -124,7 +138,7 @@ class ExampleMaker:
 
     def _slip(self, word: str) -> str:
         chance = self._chance
-        short = dict(line.split(" ", 1) for line in self._phrases["shorthand"]).get(word.lower())
+        short = self._shorthand.get(word.lower())
         if short is not None and chance.random() < 0.7:
             return self._expand(short, Example())
         if len(word) < 3:

@@ -9,7 +9,7 @@ from interrolang.query import filters as f
 from interrolang.words import fold
 
 from .numbers import read_number, read_place
-from .tagging import Span
+from .requests import Span
 
 _COMPARATORS: dict[str, f.Comparator] = {"lt": "<", "le": "<=", "eq": "=", "ge": ">=", "gt": ">"}
 _EXTREMES: dict[str, tuple[Literal["lowest", "highest"], f.Measure]] = {
@@ -110,7 +110,7 @@ class FilterBuilder:
 
     def _condition(self, span: Span) -> f.Filter | None:
         match span.tag:
-            case "contains":
+            case "contains" if any(map(str.isalnum, span.said)) or len(span.said) == 1:
                 return f.Contains(span.said)
             case "label" | "predicted" as source:
                 return f.HasClass(source, class_named(span, self._language))
@@ -122,18 +122,22 @@ class FilterBuilder:
                 is_percentage = measure == "confidence" and (value > 1 or "%" in span.said)
                 comparator = self._comparators.pop(0) if self._comparators else "="
                 return f.Comparison(measure, comparator, round(value / 100, 6) if is_percentage else value)
-            case "value" if self._columns or self._language.columns:
-                earlier = [leaf.name for c in self._conditions for leaf in f.leaves(c) if isinstance(leaf, f.Column)]
-                column = self._columns.pop(0) if self._columns else [*earlier[-1:], *self._language.columns][0]
-                return f.Column(column, span.said)
+            case "value":
+                return self._column(span)
             case "false_positive" | "false_negative" if len(self._language.classes) == 2:
                 positive = self._language.positive_class
                 negative = next(name for name in self._language.classes if name != positive)
                 predicted = positive if span.tag == "false_positive" else negative
                 return f.And((f.HasClass("predicted", predicted), f.Outcome(False)))
-            case "words" | "confidence" | "value" | "false_positive" | "false_negative":
+            case "words" | "confidence" | "false_positive" | "false_negative":
                 self.unused.append(span.said)
         return None
+
+    def _column(self, span: Span) -> f.Filter:
+        known = self._language.values.get(span.name or "")
+        earlier = [leaf.name for part in self._conditions for leaf in f.leaves(part) if isinstance(leaf, f.Column)]
+        column = self._columns.pop(0) if self._columns else known or next(reversed(earlier), None)
+        return f.Column(column, str(span.name) if known else span.said) if column else f.Contains(span.said)
 
     def _named_texts(self) -> list[f.Filter]:
         return [*([f.Ids(tuple(dict.fromkeys(self._ids)))] if self._ids else []), *map(f.OwnText, self._texts)]

@@ -1,0 +1,1 @@
+"""The second parser: a few-shot language model whose output is held to the grammar."""
