@@ -37,6 +37,8 @@ class Reading:
     """When the parser is unsure, the readings to offer, `queries` first."""
     unused: tuple[str, ...] = ()
     """Qualifiers that were said and that the queries have no place for."""
+    given_focus: Queries = ()
+    """What the utterance means instead, when a text is in focus."""
     typed: bool = False
 
     @property

@@ -9,6 +9,7 @@ from interrolang.parsing import ACTS, AGAIN, MORE, Reading
 from interrolang.query import filters as f
 from interrolang.query.queries import Query, Step, Value
 
+from .examples import WHICH_WORDS
 from .numbers import read_number
 from .requests import Request, Span
 from .selecting import PICKS, SELECTING_TAGS, FilterBuilder, class_named
@@ -28,6 +29,13 @@ class _Part:
 
 def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Reading:
     """Each request comes with the operation to read it as."""
+    if any(name == WHICH_WORDS for name, _ in requests):
+        about_data, about_text = (
+            compose([(operation if name == WHICH_WORDS else name, request) for name, request in requests], language)
+            for operation in ("important", "attribute")
+        )
+        names_texts = any(f.has_leaf(query.filter, f.Ids, f.OwnText, f.Previous) for query in about_data.queries)
+        return about_text if names_texts else replace(about_data, given_focus=about_text.queries)
     parts = [_part(operation, request, language) for operation, request in requests]
     queries: list[Query] = []
     for position, part in enumerate(parts):
@@ -35,11 +43,19 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
             # "F1 on the short ones, and on the long ones" says its arguments once.
             part = replace(part, step=parts[position - 1].step)
         if queries and _shares_selection(part, parts[position - 1], queries[-1].filter):
-            if part.step not in queries[-1].steps:
-                queries[-1] = Query(queries[-1].filter, (*queries[-1].steps, part.step))
+            queries[-1] = Query(queries[-1].filter, _with_step(queries[-1].steps, part.step))
         else:
             queries.append(Query(_own_filter(part, parts[position + 1 :]), (part.step,)))
     return Reading(tuple(queries), unused=tuple(said for part in parts for said in part.unused))
+
+
+def _with_step(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
+    """The same operation twice is one request, unless the two disagree on an argument."""
+    last = steps[-1]
+    merged = {**last.arguments, **step.arguments}
+    if last.operation == step.operation and all(merged[name] == value for name, value in last.arguments.items()):
+        return (*steps[:-1], Step(step.operation, merged))
+    return (*steps, step)
 
 
 def _shares_selection(part: _Part, before: _Part, selection: f.Filter | None) -> bool:

@@ -19,6 +19,8 @@ _KNOWN_AS_VALUE = {"known_value": 1, "value": 0.6, "word": 0.08}
 _NOT_JOINED = ("_", "smalltalk")
 
 OFF_TOPIC = "_off_topic"
+WHICH_WORDS = "_which_words"
+"""Word importance with no scope."""
 PASTED = "_pasted"
 """A text with no question."""
 
@@ -77,15 +79,24 @@ class ExampleMaker:
         if kind < 0.09:
             first, second = (self._template(self._pick(self._joinable)) for _ in range(2))
             first = first.rstrip("?.")
-            if chance.random() < 0.2:
+            if chance.random() < 0.07 and first.split()[0] != second.split()[0]:
                 return f"{first}{chance.choice('?.')} {second}"
             return first + " " + second.replace("» ", "» {joiner} ", 1)
         operation = self._pick(self._weights)
         turn = self._template(operation)
+        if not operation.startswith("_") and chance.random() < 0.06:
+            turn = self._said_twice(turn, operation)
         if operation not in ("smalltalk", "_yes", "_no"):
             turn = turn.replace("» ", "» {opening} ", 1) if chance.random() < 0.12 else turn
             turn = turn.rstrip("?.") + " {ending}" if chance.random() < 0.08 else turn
         return turn.rstrip("?.") + chance.choice(["", "", "?", ".", "!"]) if chance.random() < 0.4 else turn
+
+    def _said_twice(self, turn: str, operation: str) -> str:
+        """Two sentences are often one request."""
+        plain = [line for line in self._templates[operation] if not re.search(r"\[|\{(?!model)", line)]
+        if plain and self._chance.random() < 0.5:
+            return f"{turn.rstrip('?.')}{self._chance.choice('?.,')} {self._chance.choice(plain)}"
+        return turn.replace("» ", "» {context} ", 1)
 
     def _pick(self, weights: dict[str, float]) -> str:
         return self._chance.choices(list(weights), list(weights.values()))[0]

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from interrolang import Agent
 
 ANSWERS = "#chat .bot-row .il-answer"
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,7 @@ def test_another_address_needs_a_password(toy):
 
 def test_a_password_guards_every_route_under_any_name(served):
     client = served(password="sésame")
-    for path in ("/", "/config", "/gradio_api/queue/data?session_hash=a"):
+    for path in ("/", "/config", "/gradio_api/heartbeat/a"):
         assert client.get(path).status_code == client.get(path, auth=("me", "wrong")).status_code == 401
     assert client.get("/config", auth=("me", "sésame"), headers=PROXIED[0]).status_code == 200
 
@@ -46,7 +46,7 @@ def test_a_public_server_lets_anyone_in_but_takes_no_files(served):
     assert client.get("/config", headers=PROXIED[0]).status_code == 200
     assert client.post("/gradio_api/upload", files={"files": ("a.txt", b"a")}).status_code == 404
     assert client.get("/gradio_api/file=pyproject.toml").status_code == 404
-    assert client.post("/gradio_api/queue/join", content=b"0" * 1_100_000).status_code == 413
+    assert client.post("/gradio_api/run/predict", content=b"0" * 1_100_000).status_code == 413
 
 
 def test_a_busy_port_is_named(toy, served):

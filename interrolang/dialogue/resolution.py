@@ -33,6 +33,8 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
             replace(q, filter=q.filter and f.map_leaves(q.filter, lambda x: named if isinstance(x, f.Previous) else x))
             for q in state.waiting
         )
+    if reading.given_focus and (state.focus or not language.operations[query.steps[-1].operation].built):
+        return reading.given_focus
     if reading.act is None:
         return tuple(replace(query, steps=query.steps or SHOW) for query in reading.queries)
     if reading.act in (YES, NO):
@@ -135,9 +137,9 @@ def _more(last: Query, extra: Value | None, language: Language) -> Queries | Rep
 
 def with_fresh_sample(query: Query, state: State) -> Query:
     """Asking twice for a random text should not give the same one."""
-    drawn = {(earlier.filter, earlier.steps) for earlier in state.history if f.has_leaf(earlier.filter, f.Random)}
+    drawn = {earlier.filter for earlier in state.history if f.has_leaf(earlier.filter, f.Random)}
     filter = query.filter
-    while filter is not None and any(filter == earlier for earlier, _ in drawn):
+    while filter is not None and filter in drawn:
         filter = f.map_leaves(filter, lambda x: replace(x, seed=x.seed + 1) if isinstance(x, f.Random) else x)
     return replace(query, filter=filter)
 

@@ -16,7 +16,7 @@ from interrolang.errors import SetupError
 # Gradio also has routes for uploads, files, proxying and monitoring, none of which the page uses.
 _USED_PATHS = re.compile(
     r"/(config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*"
-    r"|gradio_api/(info|app_id|cancel|queue/join|queue/data|heartbeat/[^/]*))?"
+    r"|gradio_api/(info|app_id|run/predict|heartbeat/[^/]*))?"
 )
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _LARGEST_REQUEST = 1_000_000

@@ -1,6 +1,9 @@
-"""Lays out the page and wires its events."""
+"""Lays out the page and wires its events.
 
-from collections.abc import Iterator
+No event goes through Gradio's queue, which loses one that is sent just as another ends. Long work runs in a thread of
+its own, and a timer fetches its progress.
+"""
+
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +15,28 @@ from interrolang.phrasing import shorten
 from interrolang.ui import panels
 from interrolang.ui.visitors import Visitor, Visitors
 
-Updates = Iterator[dict[Any, Any]]
-_AT_ONCE = 32
-_MOST_WAITING = 200
+Updates = dict[Any, Any]
+_POLL_SECONDS = 0.25
 _LONGEST_SHOWN = 2000
 
 
-def build_page(agent: Agent) -> gr.Blocks:
+def build_page(agent: Agent, visitors: Visitors) -> gr.Blocks:
     blocks = gr.Blocks(title="InterroLang", analytics_enabled=False, fill_width=True)
     with blocks:
-        _Page(agent, blocks)
-    blocks.queue(api_open=False, max_size=_MOST_WAITING, default_concurrency_limit=_AT_ONCE)
+        _Page(agent, visitors).connect(blocks)
     return blocks
 
 
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 class _Page:
-    def __init__(self, agent: Agent, blocks: gr.Blocks) -> None:
+    def __init__(self, agent: Agent, visitors: Visitors) -> None:
         self._agent = agent
-        self._visitors = Visitors(agent)
-        clicks, follow = (Path(__file__).with_name(name).read_text("utf-8") for name in ("clicks.js", "follow.js"))
+        self._visitors = visitors
+        self._timer = gr.Timer(_POLL_SECONDS, active=False)
+        clicks = _script("clicks.js")
         with gr.Row(elem_id="layout"):
             with gr.Column(elem_id="conversation"):
                 self._chat = gr.Chatbot(
@@ -53,39 +59,50 @@ class _Page:
                     autofocus=True,
                     submit_btn="Ask",
                 )
-            overview = gr.HTML(panels.overview(agent), elem_id="overview", js_on_load=clicks)
+            self._overview = gr.HTML(panels.overview(agent), elem_id="overview", js_on_load=clicks)
             with gr.Column(elem_id="data", visible=bool(agent.workspace.data.test)):
-                search = gr.Textbox(elem_id="search", label="The data", placeholder="Search by word or id", max_lines=1)
-                table = gr.HTML(panels.data_table(agent, "", 0), elem_id="table", js_on_load=clicks)
+                self._search = gr.Textbox(
+                    elem_id="search", label="The data", placeholder="Search by word or id", max_lines=1
+                )
+                self._table = gr.HTML(panels.data_table(agent, "", 0), elem_id="table", js_on_load=clicks)
 
-        turn: dict[str, Any] = {"outputs": [self._chat, self._status, self._box], "show_progress": "hidden"}
-        self._box.submit(self._typed, self._box, **turn)
-        self._chat.option_select(self._followed_up, **turn)
-        overview.select(self._started, **turn)
-        table.select(self._focused, **turn)
-        overview.clear(self._restarted, **turn)
-        self._box.stop(self._stop)
-        blocks.load(None, js=f"() => {{ {follow} }}")
+    def connect(self, blocks: gr.Blocks) -> None:
+        direct: dict[str, Any] = {"queue": False, "show_progress": "hidden"}
+        view = {**direct, "outputs": [self._chat, self._status, self._box, self._timer]}
+        self._box.submit(self._typed, self._box, **view)
+        self._chat.option_select(self._followed_up, **view)
+        self._overview.select(self._started, **view)
+        self._overview.clear(self._restarted, **view)
+        self._table.select(self._focused, **view)
+        self._timer.tick(self._polled, **view)
+        self._box.stop(self._stop, **direct)
+        self._search.input(self._searched, self._search, self._table, trigger_mode="always_last", **direct)
+        self._table.expand(self._paged, self._search, self._table, **direct)
+        blocks.load(None, js=f"() => {{ {_script('follow.js')} }}")
         blocks.unload(self._stop)
-        search.input(self._searched, search, table, show_progress="hidden", trigger_mode="always_last")
-        table.expand(self._paged, search, table, show_progress="hidden")
 
     def _typed(self, text: str | None, request: gr.Request) -> Updates:
-        yield from self._turn(request, text or "", clears_box=True)
+        return self._turn(request, text or "", clears_box=True)
 
     def _followed_up(self, event: gr.SelectData, request: gr.Request) -> Updates:
-        yield from self._turn(request, str(event.value))
+        return self._turn(request, str(event.value))
 
     def _started(self, event: gr.EventData, request: gr.Request) -> Updates:
-        yield from self._turn(request, str(event.question))
+        return self._turn(request, str(event.question))
 
     def _focused(self, event: gr.EventData, request: gr.Request) -> Updates:
         row = self._agent.workspace.data.test[int(event.row)]
-        yield from self._turn(request, f"{filter_for([row])} | show", shown_as=f"Show {row.name}")
+        return self._turn(request, f"{filter_for([row])} | show", shown_as=f"Show {row.name}")
 
-    def _restarted(self, request: gr.Request) -> dict[Any, Any]:
+    def _restarted(self, request: gr.Request) -> Updates:
         self._visitors.forget(request.session_hash)
-        return self._view(request)
+        return self._view(self._visitors.of(request.session_hash))
+
+    def _polled(self, request: gr.Request) -> Updates:
+        visitor = self._visitors.of(request.session_hash)
+        if progress := visitor.progress:
+            return {self._status: panels.status(visitor.conversation.focus, progress)}
+        return self._view(visitor)
 
     def _stop(self, request: gr.Request) -> None:
         self._visitors.of(request.session_hash).stop()
@@ -97,25 +114,21 @@ class _Page:
         return panels.data_table(self._agent, search or "", int(event.page))
 
     def _turn(self, request: gr.Request, utterance: str, shown_as: str = "", clears_box: bool = False) -> Updates:
+        """While one question is being answered, the next stays in the box."""
         visitor = self._visitors.of(request.session_hash)
         if visitor.progress or not utterance.strip():
-            gr.Info("Wait for the answer, or press Stop." if visitor.progress else "Type a question first.")
-            yield {self._box: gr.skip()}
-            return
-        if clears_box:
-            yield {self._box: gr.update(value="")}
-        shown = shown_as or (utterance if len(utterance) < _LONGEST_SHOWN else shorten(utterance, _LONGEST_SHOWN))
-        for polls, progress in enumerate(visitor.ask(utterance, shown)):
-            yield {self._status: panels.status(visitor.conversation.focus, progress)} if polls else self._view(request)
-        yield self._view(request)
+            return self._view(visitor)
+        shown = utterance if len(utterance) < _LONGEST_SHOWN else shorten(utterance, _LONGEST_SHOWN)
+        visitor.ask(utterance, shown_as or shown)
+        return self._view(visitor, **({"value": ""} if clears_box else {}))
 
-    def _view(self, request: gr.Request) -> dict[Any, Any]:
-        visitor = self._visitors.of(request.session_hash)
+    def _view(self, visitor: Visitor, **box: Any) -> Updates:
         progress = visitor.progress
         return {
             self._chat: self._messages(visitor),
             self._status: panels.status(visitor.conversation.focus, progress),
-            self._box: gr.update(submit_btn=not progress and "Ask", stop_btn=bool(progress) and "Stop"),
+            self._box: gr.update(submit_btn=not progress and "Ask", stop_btn=bool(progress) and "Stop", **box),
+            self._timer: gr.update(active=bool(progress)),
         }
 
     def _messages(self, visitor: Visitor) -> list[Any]:

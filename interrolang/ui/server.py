@@ -5,9 +5,11 @@ import sys
 import threading
 import time
 import webbrowser
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import gradio as gr
 import uvicorn
@@ -19,6 +21,7 @@ from interrolang.progress import Progress, tracking
 from interrolang.render.html import stylesheet
 from interrolang.ui.guard import Access, Guard
 from interrolang.ui.page import build_page
+from interrolang.ui.visitors import Visitors
 
 _DEFAULT_PORTS = range(7860, 7960)
 _SCORING_AHEAD_SECONDS = 10
@@ -28,14 +31,7 @@ _FOLDER = Path(__file__).parent
 @dataclass(frozen=True)
 class RunningServer:
     url: str
-    _server: uvicorn.Server
-    _thread: threading.Thread
-    _ahead: Progress
-
-    def close(self) -> None:
-        self._ahead.stop_requested = True
-        self._server.should_exit = self._server.force_exit = True
-        self._thread.join(timeout=5)
+    close: Callable[[], None]
 
     def __repr__(self) -> str:
         return f"InterroLang is at {self.url}"
@@ -54,17 +50,27 @@ def serve(
     access = Access(password, public)
     access.check_address(host)
     listener = _listen(host, port)
-    config = uvicorn.Config(Guard(_application(agent), access), log_level="warning", ws="none", proxy_headers=False)
-    server = uvicorn.Server(config)
+    visitors, ahead = Visitors(agent), Progress()
+    application = _application(agent, visitors)
+    server = uvicorn.Server(
+        uvicorn.Config(Guard(application, access), log_level="warning", ws="none", proxy_headers=False)
+    )
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     while not server.started:
         if not thread.is_alive():
             raise SetupError("The server could not start.")
         time.sleep(0.01)
+
+    def close() -> None:
+        ahead.stop_requested = server.should_exit = True
+        visitors.stop_all()
+        # Ends the connections that open pages hold, which the server would otherwise wait for.
+        cast(Any, application.routes[-1]).app.stop_event.set()
+        thread.join(timeout=5)
+
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    ahead = Progress()
-    running = RunningServer(f"http://{shown}:{listener.getsockname()[1]}", server, thread, ahead)
+    running = RunningServer(f"http://{shown}:{listener.getsockname()[1]}", close)
     print(running, flush=True)
     threading.Thread(target=_work_ahead, args=(agent, ahead)).start()
     if open_browser:
@@ -87,12 +93,12 @@ def _listen(host: str, port: int | None) -> socket.socket:
     raise SetupError(f"Cannot listen on {host}, port {candidate}: {cause}. Choose another with --host or --port.")
 
 
-def _application(agent: Agent) -> FastAPI:
+def _application(agent: Agent, visitors: Visitors) -> FastAPI:
     fonts = ["Inter", "ui-sans-serif", "system-ui", "sans-serif"]
     application = FastAPI(openapi_url=None)
     gr.mount_gradio_app(
         application,
-        build_page(agent),
+        build_page(agent, visitors),
         path="/",
         theme=gr.themes.Base(
             primary_hue="sky",

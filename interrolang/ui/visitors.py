@@ -2,8 +2,6 @@
 
 import threading
 from collections import OrderedDict, deque
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from interrolang.agent import Agent, Conversation
@@ -12,7 +10,7 @@ from interrolang.render.html import answer_html
 
 _MOST_VISITORS = 1000
 _TURNS_SHOWN = 50
-_POLL_SECONDS = 0.3
+_MOMENT_SECONDS = 0.2
 
 
 @dataclass
@@ -29,19 +27,14 @@ class Visitor:
     progress: Progress | None = None
     """Set while a question is being answered."""
 
-    def ask(self, utterance: str, shown_as: str) -> Iterator[Progress]:
-        """Yields the progress now and then until the answer is in, and not at all if that is at once."""
-        exchange, progress = Exchange(shown_as), Progress()
+    def ask(self, utterance: str, shown_as: str) -> None:
+        """Starts on the answer, and waits a moment in case it comes at once."""
+        exchange = Exchange(shown_as)
         self.exchanges.append(exchange)
-        self.progress = progress
-        with ThreadPoolExecutor(1) as worker:
-            answering = worker.submit(self._answer, exchange, utterance, progress)
-            try:
-                while wait([answering], _POLL_SECONDS).not_done:
-                    yield progress
-            finally:
-                progress.stop_requested = True
-        answering.result()
+        self.progress = Progress()
+        worker = threading.Thread(target=self._answer, args=(exchange, utterance, self.progress))
+        worker.start()
+        worker.join(_MOMENT_SECONDS)
 
     def stop(self) -> None:
         if progress := self.progress:
@@ -75,4 +68,9 @@ class Visitors:
     def forget(self, session: str | None) -> None:
         with self._lock:
             if visitor := self._by_session.pop(session or "", None):
+                visitor.stop()
+
+    def stop_all(self) -> None:
+        with self._lock:
+            for visitor in self._by_session.values():
                 visitor.stop()

@@ -13,7 +13,7 @@ from interrolang.query.queries import Query, Step
 from interrolang.settings import Settings
 
 from ..composing import compose
-from ..examples import PASTED
+from ..examples import PASTED, WHICH_WORDS
 from ..requests import Request
 from .network import BASE_MODEL, Network
 from .newcomers import Newcomers, with_own_arguments
@@ -66,7 +66,7 @@ class EncoderParser:
 
 def _meant(requests: list[Request], language: Language) -> list[Request]:
     """Beside a real request, a greeting or a fragment is no request of its own."""
-    known = {*language.operations, *ACTS}
+    known = {*language.operations, *ACTS, WHICH_WORDS}
     understood = [request for request in requests if request.operations[0][0] in known]
     real = [request for request in understood if request.operations[0][0] not in ("smalltalk", *ACTS)]
     return real or understood[-1:]

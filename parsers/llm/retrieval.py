@@ -10,7 +10,7 @@ from interrolang.models.sentence_encoder import SentenceEncoder
 from interrolang.parsing import ACTS
 
 from ..composing import compose
-from ..examples import OFF_TOPIC, PASTED, Example, ExampleMaker, read_lines
+from ..examples import OFF_TOPIC, PASTED, WHICH_WORDS, Example, ExampleMaker, read_lines
 from ..requests import Request, Span
 from . import dialect
 
@@ -44,7 +44,13 @@ class Shots:
 
 def _shot(example: Example, language: Language) -> Shot | None:
     names = [name for _, name in example.requests]
-    if len(example.text) > _LONGEST_EXAMPLE or not {*names} <= {*language.operations, *ACTS, OFF_TOPIC, PASTED}:
+    if len(example.text) > _LONGEST_EXAMPLE or not {*names} <= {
+        *language.operations,
+        *ACTS,
+        OFF_TOPIC,
+        PASTED,
+        WHICH_WORDS,
+    }:
         return None
     if names[0] in (OFF_TOPIC, PASTED):
         return Shot(example.text, names[0])
