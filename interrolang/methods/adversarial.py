@@ -9,14 +9,14 @@ from interrolang.models.classifier import Classifier
 from interrolang.words import Texts, Word, plain_words
 
 _WORDS_A_ROUND = 2
-_SHORTEST_WORD = 4
+_SHORTEST_WORD = 3
 _TRIED_A_WORD = 14
 
 
 def find_attacks(model: Classifier, real_words: Collection[str], texts: Texts, wanted: int) -> Findings:
     goal = Goal(int(model.probabilities([texts]).argmax()))
     length = len(plain_words(texts))
-    search = EditSearch(model, texts, goal, budget_for(length), most_changes=max(2, length // 3))
+    search = EditSearch(model, texts, goal, budget_for(length), most_changes=max(3, length // 3))
     return search.run(_proposals(model, real_words, texts, goal), wanted)
 
 
@@ -34,9 +34,11 @@ def _typos(word: Word, real_words: Collection[str]) -> list[Proposal]:
     costs: dict[str, float] = {}
     for at in range(1, len(text) - 1):
         if text[at : at + 2].isalpha():
-            costs[text[:at] + text[at + 1] + text[at] + text[at + 2 :]] = 1.0
             costs[text[:at] + text[at] + text[at:]] = 1.0
-            if len(text) > _SHORTEST_WORD:
+            # A short word is no longer recognised with its letters swapped or missing.
+            if len(text) > 3:
+                costs[text[:at] + text[at + 1] + text[at] + text[at + 2 :]] = 1.0
+            if len(text) > 4:
                 costs[text[:at] + text[at + 1 :]] = 1.2
     typos = [new for new in costs if new != text and new.lower() not in real_words]
     spread = typos[:: -(-len(typos) // _TRIED_A_WORD)] if typos else []

@@ -114,14 +114,14 @@ class LocalLlm:
                 if not tokens:
                     output = model(
                         torch.tensor([unread], device=model.device),
-                        past_key_values=cache,
+                        cache=cache,
                         use_cache=True,
                         logits_to_keep=1,
                     )
                     allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8) > 0
                     logits = output.logits[0, -1, : len(allowed)].cpu()
                     tokens = [int(logits.masked_fill(~allowed[: len(logits)], -torch.inf).argmax())]
-                    cache, unread = output.past_key_values, []
+                    cache, unread = output.cache, []
                 matcher.consume_tokens(tokens)
                 reply, unread = reply + tokens, unread + tokens
             if matcher.is_error():

@@ -1,12 +1,13 @@
 """Recognises operations that the shipped weights have never met, from their examples alone."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from interrolang.catalogue import Argument
-from interrolang.models.sentence_encoder import SentenceEncoder
+from interrolang.models.sentence_encoder import SentenceEncoder, Vectors
 from interrolang.words import fold, phrase_pattern
 
 from ..examples import ExampleMaker, read_lines
@@ -15,30 +16,40 @@ from ..selecting import SELECTING_TAGS
 from .network import BASE_MODEL
 
 _KNOWN_EXAMPLES_EACH = 25
-_LEAST_SIMILARITY = 0.5
+_LEAST_SIMILARITY = 0.45
+# A newcomer has a few examples against the known operations' many.
+_HEAD_START = 0.08
 
 
 class Newcomers:
     """The fine-tuned encoder sorts everything into what it knows, so this compares in the base model's space."""
 
     def __init__(self, examples: Mapping[str, Sequence[str]]) -> None:
-        maker = ExampleMaker(seed=0, sloppy=False)
-        new = [(name, text) for name, texts in examples.items() for text in texts]
-        old = [("", maker.make(name).text) for name in read_lines("utterances") for _ in range(_KNOWN_EXAMPLES_EACH)]
-        self._names = [name for name, _ in new + old]
+        nouns = "|".join(noun for noun in read_lines("phrases")["item"] if noun.isalpha())
+        self._reference = re.compile(rf"\b(?:{nouns}|ids?|number|no)?\W{{0,3}}\d+\b", re.IGNORECASE)
         self._encoder = SentenceEncoder(BASE_MODEL)
-        self._vectors = self._encoder.embed([_without_numbers(text) for _, text in new + old])
+        maker = ExampleMaker(seed=0, sloppy=False)
+        self._known = self._embed(
+            [maker.make(name).text for name in read_lines("utterances") for _ in range(_KNOWN_EXAMPLES_EACH)]
+        )
+        self._new = {name: _with_centre(self._embed(texts)) for name, texts in examples.items() if texts}
 
     def recognise(self, request: Request) -> str | None:
-        text = " ".join(word for word, _ in request.words)
-        similarities = self._vectors @ self._encoder.embed([_without_numbers(text)])[0]
-        best = int(np.argmax(similarities))
-        return (self._names[best] or None) if similarities[best] >= _LEAST_SIMILARITY else None
+        (vector,) = self._embed([" ".join(word for word, _ in request.words)])
+        needed = max(_LEAST_SIMILARITY, float((self._known @ vector).max()) - _HEAD_START)
+        similarity, name = max(
+            ((float((vectors @ vector).max()), name) for name, vectors in self._new.items()), default=(0, "")
+        )
+        return name if similarity > needed else None
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
+        # Two requests are not alike because both name an id.
+        return self._encoder.embed([self._reference.sub(" it", text) for text in texts])
 
 
-def _without_numbers(text: str) -> str:
-    """Two requests are not alike because both name id 8."""
-    return "".join(character for character in text if not character.isdigit())
+def _with_centre(vectors: Vectors) -> Vectors:
+    centre = vectors.mean(axis=0)
+    return np.vstack([vectors, centre / np.linalg.norm(centre)])
 
 
 def with_own_arguments(request: Request, arguments: Mapping[str, Argument]) -> Request:
