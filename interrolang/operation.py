@@ -81,11 +81,15 @@ class Context:
         """Whether the user has named the texts, or said how many."""
         return any(_is_sized(part) for part in f.conjuncts(self.filter))
 
+    @property
+    def same_texts(self) -> f.Filter | None:
+        """A filter that later turns can use and narrow: a sample or an extreme is pinned to its ids."""
+        picked = f.has_leaf(self.filter, f.Random, f.Extreme) and self.rows
+        return filter_for(self.rows) if picked else self.filter
+
     def narrowed(self, filter: f.Filter) -> f.Filter:
         """The selected texts for which `filter` holds too."""
-        if f.has_leaf(self.filter, f.Random, f.Extreme):
-            return f.join(f.And, [filter_for(self.rows), filter])
-        return f.join(f.And, [*f.conjuncts(self.filter), filter])
+        return f.join(f.And, [*f.conjuncts(self.same_texts), filter])
 
     def labelled_rows(self) -> list[Row]:
         self.workspace.require_gold()

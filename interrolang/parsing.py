@@ -10,7 +10,7 @@ from interrolang import limits
 from interrolang.catalogue import Language
 from interrolang.errors import InterroLangError, QueryError, SetupError
 from interrolang.phrasing import listing
-from interrolang.query.filters import HasClass
+from interrolang.query.filters import HasClass, OwnText
 from interrolang.query.grammar import NotAQueryError, read_queries
 from interrolang.query.queries import Query, Step, queries_source
 from interrolang.settings import Settings
@@ -24,7 +24,6 @@ RESET = "_reset"
 ACTS = (AGAIN, MORE, YES, NO, RESET)
 
 SHOW = (Step("show"),)
-"""What is done with texts when nothing else is said."""
 
 Queries = tuple[Query, ...]
 
@@ -86,6 +85,11 @@ def read_utterance(utterance: str, language: Language, parser: Parser) -> Readin
     return Reading(checked, typed=True)
 
 
+def with_default_step(query: Query) -> Query:
+    """When nothing is asked about them, rows are shown and the user's own text is classified."""
+    return Query(query.filter, query.steps or ((Step("predict"),) if isinstance(query.filter, OwnText) else SHOW))
+
+
 def report_reading(utterance: str, language: Language, parser: Parser) -> dict[str, str | None]:
     """What was said, with no dialogue before it."""
     try:
@@ -96,7 +100,7 @@ def report_reading(utterance: str, language: Language, parser: Parser) -> dict[s
         return {"status": "not_understood", "query": None}
     if reading.act and not (reading.act == AGAIN and reading.queries[0].filter):
         return {"status": "clarify", "query": None}
-    queries = (Query(q.filter, SHOW if reading.act or not q.steps else q.steps) for q in reading.queries)
+    queries = (with_default_step(Query(query.filter, ()) if reading.act else query) for query in reading.queries)
     return {"status": "clarify" if reading.doubts else "ok", "query": queries_source(queries)}
 
 

@@ -6,7 +6,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
 from interrolang.errors import SetupError, first_line
 from interrolang.phrasing import listing
@@ -70,6 +70,11 @@ class Settings(_Strict):
     masked_lm: str = "distilbert/distilbert-base-uncased"
     datasheet: Datasheet = Datasheet()
     modelcard: ModelCard = ModelCard()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _naming_an_llm_chooses_its_parser(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"parser": "llm", **values} if values.keys() & {"llm", "llm_url"} else values
 
 
 # What a config says about its model or data is not true of another that is given in its place.

@@ -22,3 +22,7 @@ class Request:
     """Each unit as the encoder read it, with its tag."""
     untagged: list[Span]
     """Numbers, quotations and class names that got no tag."""
+
+    @property
+    def operation(self) -> str:
+        return self.operations[0][0]

@@ -48,6 +48,13 @@ DIALOGUES = {
     ],
     "two requests": [("predict id 2 and explain it", "id 2 | predict | rationale")],
     "a missing text is asked for": [("give me a counterfactual", None), ("id 0", "id 0 | counterfactual")],
+    "a missing text is given in quotes": [("why?", None), ('"good fun"', 'text "good fun" | rationale')],
+    "a random text twice": [("random 1 | show", "random 1 | show"), ("another one", "random 1 seed 1 | show")],
+    "a changed word keeps the rest": [
+        ('wrong and contains "plot" | count', 'wrong and contains "plot" | count'),
+        ('and "spider"?', 'wrong and contains "spider" | count'),
+    ],
+    "words matter in the focus": [("id 2 | show", "id 2 | show"), ("which words matter most?", "id 2 | attribute")],
     "starting over": [("id 1 | show", "id 1 | show"), ("go back to the whole dataset", None), ("why?", None)],
     "typed previous": [
         ("wrong | count", "wrong | count"),
@@ -66,6 +73,13 @@ def test_a_sample_in_focus_stays_the_same_sample(toy):
     chat = toy.conversation()
     shown = [item["id"] for item in chat.ask("random 3 | show").results[0]["items"]]
     assert chat.ask("previous | predict").query == f"id {', '.join(map(str, shown))} | predict"
+
+
+def test_a_suggestion_about_a_sample_means_that_sample(toy):
+    chat = toy.conversation()
+    counted = chat.ask("random 3 | predict | count")
+    shown = chat.ask(next(question for question in counted.suggestions if question.startswith("Show those")))
+    assert [item["id"] for item in shown.results[0]["items"]] == [item["id"] for item in counted.results[0]["items"]]
 
 
 def test_asking_again_for_a_random_text_draws_again():

@@ -2,6 +2,7 @@ import json
 import re
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -64,9 +65,10 @@ def served(agent, monkeypatch):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 status, reply = respond(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-                self.send_response(status if self.path == "/v1/chat/completions" else 404)
-                self.end_headers()
-                self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
+                with suppress(ConnectionError):
+                    self.send_response(status if self.path == "/v1/chat/completions" else 404)
+                    self.end_headers()
+                    self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
 
         servers.append(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
         threading.Thread(target=servers[-1].serve_forever, daemon=True).start()

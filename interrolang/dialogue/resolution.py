@@ -6,7 +6,7 @@ from interrolang.catalogue import Language, arguments_of
 from interrolang.dialogue.state import State
 from interrolang.errors import NotFoundError
 from interrolang.operation import Scope
-from interrolang.parsing import AGAIN, MORE, NO, SHOW, YES, Queries, Reading
+from interrolang.parsing import AGAIN, MORE, NO, SHOW, YES, Queries, Reading, with_default_step
 from interrolang.phrasing import counted, listing
 from interrolang.query import filters as f
 from interrolang.query.queries import Query, Step, Value
@@ -36,7 +36,7 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
     if reading.given_focus and (state.focus or not language.operations[query.steps[-1].operation].built):
         return reading.given_focus
     if reading.act is None:
-        return tuple(replace(query, steps=query.steps or SHOW) for query in reading.queries)
+        return tuple(map(with_default_step, reading.queries))
     if reading.act in (YES, NO):
         return _confirmed(reading.act == YES, state)
     if state.choices and isinstance(query.filter, f.Previous) and query.filter.places:
@@ -44,7 +44,11 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
         return state.choices[min(place, len(state.choices)) - 1 if place > 0 else -1]
     arguments = dict(query.steps[0].arguments)
     if state.last is None or not all(step.operation in language.operations for step in state.last.steps):
-        return (Query(query.filter, SHOW),) if query.filter else Reply("What would you like to know?", asks=True)
+        return (
+            (with_default_step(Query(query.filter, ())),)
+            if query.filter
+            else Reply("What would you like to know?", asks=True)
+        )
     if reading.act == MORE:
         return _more(state.last, arguments.get("top"), language)
     return _again(state.last, query.filter, arguments, state, language)
@@ -149,6 +153,7 @@ def resolve(query: Query, state: State, language: Language) -> Query:
     if query.filter is None or not f.has_leaf(query.filter, f.Previous):
         return query
     scopes = {language.operations[step.operation].scope for step in query.steps}
+    is_built = all(language.operations[step.operation].built for step in query.steps)
     by_text = query.filter == f.Previous() and Scope.EACH in scopes
     narrows = isinstance(query.filter, f.And) or scopes <= {Scope.MANY}
 
@@ -156,7 +161,7 @@ def resolve(query: Query, state: State, language: Language) -> Query:
         if not isinstance(leaf, f.Previous):
             return leaf
         found = _referent(leaf, state)
-        if found is None and (narrows or (leaf.plural and not by_text)):
+        if found is None and (narrows or not is_built or (leaf.plural and not by_text)):
             return f.Split("test")
         if found is None:
             raise NoFocusError

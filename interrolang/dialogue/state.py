@@ -40,10 +40,7 @@ class State:
         """A question about the whole dataset leaves the focus where it was, but is what "those" now means."""
         if context.filter is None:
             return replace(self, group=f.Split("test"))
-        if not context.rows:
-            return self
-        picked = len(context.rows) == 1 or f.has_leaf(context.filter, f.Random, f.Extreme)
-        focus = filter_for(context.rows) if picked else context.filter
+        focus = filter_for(context.rows) if len(context.rows) == 1 else context.same_texts
         edits = self.edits if focus == self.focus or focus in self.edits else ()
         if len(context.rows) == 1:
             return replace(self, focus=focus, edits=edits, just_listed=False)

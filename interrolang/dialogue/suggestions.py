@@ -48,10 +48,10 @@ def _about_one(row: Row) -> Iterator[Suggestion]:
 def _about_many(context: Context) -> Iterator[Suggestion]:
     if context.filter is None or not context.rows:
         return
-    yield suggestion("Show those texts", context.filter, "show")
+    yield suggestion("Show those texts", context.same_texts, "show")
     if not f.has_leaf(context.filter, f.Outcome) and any(row.gold for row in context.rows):
-        yield suggestion("How good is the model on those?", context.filter, "score")
-    yield suggestion("Which words are frequent in those?", context.filter, "keywords")
+        yield suggestion("How good is the model on those?", context.same_texts, "score")
+    yield suggestion("Which words are frequent in those?", context.same_texts, "keywords")
 
 
 def _answerable(offers: Iterable[Suggestion], workspace: Workspace, operations: Operations) -> Iterator[Suggestion]:

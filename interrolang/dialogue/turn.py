@@ -3,12 +3,14 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from interrolang.answer import Answer, as_result
 from interrolang.blocks import Block, Text
 from interrolang.catalogue import Language
+from interrolang.dataset.rows import Row
 from interrolang.dialogue.resolution import NoFocusError, Reply, complete, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import next_questions, starters
@@ -114,11 +116,15 @@ class Turn:
         previous = self.state.last.steps[-1] if self.state.last else None
         if any(operation.group != "About" for operation in operations):
             self.state = self.state.having_asked(query)
-        selects = any(operation.scope is not Scope.NO_TEXTS and operation.built for operation in operations)
-        rows = select(query.filter, self._workspace) if selects else []
-        context = Context(self._workspace, self._language.operations, query.filter, rows, self._utterance, previous)
-        self._context = context
-        if selects:
+        context = self._context = Context(
+            self._workspace,
+            self._language.operations,
+            query.filter,
+            self._select(query, operations),
+            self._utterance,
+            previous,
+        )
+        if context.rows:
             self.state = self.state.having_selected(context)
         start = len(self._blocks)
         for operation in operations:
@@ -131,6 +137,14 @@ class Turn:
                 self._say(error.status, str(error))
         if any(operation.reads_with_model and operation.built for operation in operations):
             self._blocks += unread_parts(context, self._blocks[start:])
+
+    def _select(self, query: Query, operations: Sequence[Operation[Any]]) -> list[Row]:
+        if any(operation.scope is not Scope.NO_TEXTS and operation.built for operation in operations):
+            return select(query.filter, self._workspace)
+        # The answer does not need the rows, but an id that was named still comes into focus.
+        with suppress(InterroLangError):
+            return select(query.filter, self._workspace) if isinstance(query.filter, f.Ids) else []
+        return []
 
     def _step(self, operation: Operation[Any], context: Context) -> None:
         needs_rows = operation.built and operation.scope is not Scope.NO_TEXTS and not operation.answers_empty

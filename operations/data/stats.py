@@ -64,4 +64,4 @@ class Stats(Operation[Statistics]):
     def suggest(self, result: Statistics, context: Context) -> Iterator[Suggestion]:
         if result.count > 1:
             yield suggestion("Show the longest text", context.narrowed(Extreme("highest", 1, "words")), "show")
-            yield suggestion("Which words are most frequent?", context.filter, "keywords")
+            yield suggestion("Which words are most frequent?", context.same_texts, "keywords")

@@ -95,10 +95,7 @@ class Attribute(EachText[Attribution]):
 
     def describe_item(self, item: Attribution, context: Context) -> Iterator[Block]:
         prediction = context.workspace.model.predict_one(item.row.texts)
-        ranked = sorted(item.parts, key=lambda part: abs(part[1]), reverse=self.order == "most")
-        ranked = (ranked if self.order == "most" else [part for part in ranked if not part[0].is_mark] or ranked)[
-            : self.top
-        ]
+        ranked = self._ranked(item.parts)[: self.top]
         yield Text(sentences(self._finding(item, ranked), f"The model predicts {with_probability(prediction)}."))
         yield context.picture(item.row, item.parts, item.class_)
         if ranked and (len(context.rows) == 1 or "top" in self.model_fields_set):
@@ -112,6 +109,12 @@ class Attribute(EachText[Attribution]):
                 for part, score in ranked
             ]
             yield Chart(f"Effect on {item.class_}", bars, full=max(abs(score) for _, score in item.parts))
+
+    def _ranked(self, parts: Sequence[tuple[Word, float]]) -> list[tuple[Word, float]]:
+        """Punctuation is named only where it weighs heavily."""
+        largest = max((abs(score) for _, score in parts), default=0)
+        named = [(part, score) for part, score in parts if not part.is_mark or abs(score) >= largest / 2]
+        return sorted(named, key=lambda pair: abs(pair[1]), reverse=self.order == "most")
 
     def _finding(self, item: Attribution, ranked: Sequence[tuple[Word, float]]) -> str:
         largest = max((abs(score) for _, score in item.parts), default=0)

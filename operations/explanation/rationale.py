@@ -61,6 +61,8 @@ def _reason(item: Reasons) -> str:
     if after is None:
         return "I found no single word that this rests on: of those I tried, leaving out any one does not weaken it."
     words = _listed(item.supporting)
+    if len(item.evidence.scores) == 1:
+        return f"It has only {words} to go on."
     them = "that word" if len(item.evidence.supporting) == 1 else "those words"
     if after.label != item.label:
         return f"The prediction hangs on {words}: without {them}, the model says {with_probability(after)}."

@@ -98,7 +98,9 @@ class Score(Operation[Scores]):
 
     def _groups(self, outcomes: Outcomes, context: Context) -> dict[str, list[int]]:
         groups = defaultdict(list)
-        if self.by is not None and self.by.lower() not in ("label", "class"):
+        # Scores by class are given in any case.
+        by_class = str(self.by).lower() in ("label", "class") and self.by not in context.workspace.data.other_columns
+        if self.by is not None and not by_class:
             column = context.workspace.find_column(self.by)
             for position, row in enumerate(outcomes.rows):
                 groups[row.others.get(column, "").strip() or "(empty)"].append(position)
@@ -125,16 +127,12 @@ class Score(Operation[Scores]):
         yield from unlabelled_note(result.count, context)
 
     def _headline(self, result: Scores) -> str:
-        if (self.metric is None and not (self.class_ or self.average)) or (
-            self.metric == "accuracy" and not self.class_
-        ):
-            guessing = (
-                f"Always guessing the commonest label would get {percent(result.baseline)}."
-                if result.baseline < 1
-                else ""
-            )
+        asks_for_accuracy = self.metric == "accuracy" or not (self.metric or self.average)
+        if asks_for_accuracy and not self.class_:
             right = f"The model gets {result.correct:,} of {counted(result.count, 'text')} right"
-            return sentences(f"{right}: an accuracy of {percent(result.correct / result.count)}.", guessing)
+            guessing = f"Always guessing the commonest label would get {percent(result.baseline)}."
+            accuracy = percent(result.correct / result.count)
+            return sentences(f"{right}: an accuracy of {accuracy}.", guessing if result.baseline < 1 else "")
         asked = {name: value for name, value in result.metrics.items() if self.metric or name != "accuracy"}
         values = ", ".join(f"{_TITLES.get(name, name)} is {_shown(name, value)}" for name, value in asked.items())
         why = (
@@ -152,14 +150,14 @@ class Score(Operation[Scores]):
             return ""
         low, high = min(values, key=values.__getitem__), max(values, key=values.__getitem__)
         return (
-            f"By {self.by}, it runs from {_shown(metric, values[low])} ({shorten(low, 40)}) to"
-            f" {_shown(metric, values[high])} ({shorten(high, 40)})."
+            f"By {self.by}, {_TITLES.get(metric, metric)} runs from {_shown(metric, values[low])} ({shorten(low, 40)})"
+            f" to {_shown(metric, values[high])} ({shorten(high, 40)})."
         )
 
     def suggest(self, result: Scores, context: Context) -> Iterator[Suggestion]:
         if result.correct < result.count:
-            yield suggestion("What does it get wrong?", context.filter, "mistakes")
-            yield suggestion("Which classes does it confuse?", context.filter, "confusion")
+            yield suggestion("What does it get wrong?", context.same_texts, "mistakes")
+            yield suggestion("Which classes does it confuse?", context.same_texts, "confusion")
 
 
 def _basis(result: Scores) -> str:

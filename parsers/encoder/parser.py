@@ -7,14 +7,14 @@ from functools import cached_property
 from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
 from interrolang.models.hub import loading
-from interrolang.parsing import ACTS, Queries, Reading
+from interrolang.parsing import ACTS, AGAIN, SHOW, Queries, Reading
 from interrolang.query.filters import OwnText
-from interrolang.query.queries import Query, Step
+from interrolang.query.queries import Query
 from interrolang.settings import Settings
 
 from ..composing import compose
 from ..examples import PASTED, WHICH_WORDS
-from ..requests import Request
+from ..requests import Request, Span
 from .network import BASE_MODEL, Network
 from .newcomers import Newcomers, with_own_arguments
 from .tagging import tag_requests
@@ -43,14 +43,17 @@ class EncoderParser:
             units = cut_units(utterance, language.classes, language.columns, language.values, self._network.speller)
             requests = tag_requests(self._network, utterance, units) if units else []
             requests = [self._with_newcomer(request, language) for request in requests]
-        if requests and all(request.operations[0][0] == PASTED for request in requests):
-            text = units[0].value if len(units) == 1 and units[0].hint == Hint.QUOTE else utterance
-            return Reading((Query(OwnText((str(text),)), (Step("predict"),)),))
+        if len(units) == 1 and units[0].hint == Hint.QUOTE:
+            return Reading((Query(OwnText((str(units[0].value),)), ()),))
+        if requests and all(request.operation == PASTED for request in requests):
+            return Reading((Query(OwnText((utterance,)), ()),))
         requests = _meant(requests, language)
         if not requests:
             return Reading()
-        chosen = [(request.operations[0][0], request) for request in requests]
+        chosen = [(request.operation, request) for request in requests]
         reading = _checked(compose(chosen, language), language)
+        if _only_names_texts(requests, reading):
+            return replace(reading, queries=(Query(reading.queries[0].filter, ()),))
         return replace(reading, doubts=_doubts(chosen, reading, language))
 
     def _with_newcomer(self, request: Request, language: Language) -> Request:
@@ -65,11 +68,25 @@ class EncoderParser:
 
 
 def _meant(requests: list[Request], language: Language) -> list[Request]:
-    """Beside a real request, a greeting or a fragment is no request of its own."""
-    known = {*language.operations, *ACTS, WHICH_WORDS}
-    understood = [request for request in requests if request.operations[0][0] in known]
-    real = [request for request in understood if request.operations[0][0] not in ("smalltalk", *ACTS)]
-    return real or understood[-1:]
+    """Beside a real request, a greeting, a pasted text or a fragment is no request of its own, but part of it."""
+    real = [
+        at
+        for at, request in enumerate(requests)
+        if request.operation in {*language.operations, WHICH_WORDS} - {"smalltalk"}
+    ]
+    if not real:
+        return [request for request in requests if request.operation in ("smalltalk", *ACTS)][-1:]
+    spans: dict[int, list[Span]] = {at: [] for at in real}
+    for at, request in enumerate(requests):
+        spans[min(real, key=lambda other: abs(other - at))] += request.spans
+    return [replace(requests[at], spans=spans[at]) for at in real]
+
+
+def _only_names_texts(requests: list[Request], reading: Reading) -> bool:
+    """The words "review 88" can ask to see it, or answer "which text?"."""
+    query = reading.queries[0]
+    is_terse = len(requests) == 1 and dict(requests[0].operations).get(AGAIN, 0) > _WORTH_OFFERING
+    return is_terse and query.steps == SHOW and query.filter is not None
 
 
 def _checked(reading: Reading, language: Language) -> Reading:

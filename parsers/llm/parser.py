@@ -13,7 +13,7 @@ from interrolang.models.sentence_encoder import SentenceEncoder
 from interrolang.parsing import Queries, Reading
 from interrolang.phrasing import listing, shorten
 from interrolang.query import filters as f
-from interrolang.query.queries import Query, Step
+from interrolang.query.queries import Query
 from interrolang.settings import Settings
 
 from ..examples import OFF_TOPIC, PASTED
@@ -64,7 +64,7 @@ def _reading(source: str, utterance: str, language: Language) -> Reading:
     if source == OFF_TOPIC:
         return Reading()
     if source == PASTED:
-        return Reading((Query(f.OwnText((utterance,)), (Step("predict"),)),))
+        return Reading((Query(f.OwnText((utterance,)), ()),))
     reading = Reading(tuple(_from_utterance(query, utterance) for query in dialect.read(source)))
     queries: Queries = reading.queries[:1] if reading.act else language.check(reading.queries)
     kept = numbers_in(dialect.write(queries))
