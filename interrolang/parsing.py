@@ -24,6 +24,8 @@ RESET = "_reset"
 ACTS = (AGAIN, MORE, YES, NO, RESET)
 
 SHOW = (Step("show"),)
+SMALLTALK = (Query(None, (Step("smalltalk"),)),)
+"""What an "ok" is when nothing was asked."""
 
 Queries = tuple[Query, ...]
 
@@ -98,6 +100,8 @@ def report_reading(utterance: str, language: Language, parser: Parser) -> dict[s
         return {"status": "error", "query": None, "text": str(error)}
     if not reading.queries:
         return {"status": "not_understood", "query": None}
+    if reading.act == YES:
+        return {"status": "ok", "query": queries_source(SMALLTALK)}
     if reading.act and not (reading.act == AGAIN and reading.queries[0].filter):
         return {"status": "clarify", "query": None}
     queries = (with_default_step(Query(query.filter, ()) if reading.act else query) for query in reading.queries)

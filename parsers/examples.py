@@ -16,6 +16,8 @@ _QUOTES = ['""'] * 6 + ["''", "''", "“”"]
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 # A search word can happen to be a column's value too, and a value can be missing from the data.
 _KNOWN_AS_VALUE = {"known_value": 1, "value": 0.6, "word": 0.08}
+# These are also words of ordinary requests, as in "false positives" or "I have a question".
+_EVERYDAY_CLASSES = [["negative", "positive"], ["negative", "positive"], ["true", "false", "yes", "no", "question"]]
 _NOT_JOINED = ("_", "smalltalk")
 
 OFF_TOPIC = "_off_topic"
@@ -59,8 +61,9 @@ class ExampleMaker:
 
     def make(self, operation: str | None = None) -> Example:
         chance = self._chance
+        some_classes = chance.sample(self._phrases["classname"], chance.choice([2, 2, 3, 4, 8]))
         example = Example(
-            classes=self._classes or chance.sample(self._phrases["classname"], chance.choice([2, 2, 3, 4, 8])),
+            classes=self._classes or chance.choice([*_EVERYDAY_CLASSES, *[some_classes] * 9]),
             columns=chance.sample(self._phrases["columnname"], 2),
             values=chance.sample([*self._phrases["value"], *self._phrases["word"]], 12),
         )

@@ -6,7 +6,7 @@ from interrolang.catalogue import Language, arguments_of
 from interrolang.dialogue.state import State
 from interrolang.errors import NotFoundError
 from interrolang.operation import Scope
-from interrolang.parsing import AGAIN, MORE, NO, SHOW, YES, Queries, Reading, with_default_step
+from interrolang.parsing import AGAIN, MORE, NO, SHOW, SMALLTALK, YES, Queries, Reading, with_default_step
 from interrolang.phrasing import counted, listing
 from interrolang.query import filters as f
 from interrolang.query.queries import Query, Step, Value
@@ -58,7 +58,7 @@ def _confirmed(agreed: bool, state: State) -> Queries | Reply:
     if agreed and state.choices:
         return state.choices[0]
     if agreed:
-        return Reply("Which text do you mean?" if state.waiting else "What would you like to know?", asks=True)
+        return Reply("Which text do you mean?", asks=True) if state.waiting else SMALLTALK
     if state.choices:
         return Reply("Sorry. Could you say it in other words?", asks=True)
     return Reply("All right. What would you like to know instead?")

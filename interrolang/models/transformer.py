@@ -132,8 +132,8 @@ class TransformerClassifier(Classifier):
         """Groups of about one length, so that little is spent on padding."""
         config = self._model.config
         # Encoder-decoder heads need the same number of end tokens in every row.
-        end_id = config.eos_token_id if config.is_encoder_decoder else None
-        kinds = [(ids.count(end_id or -1), 0 if self._pads else len(ids)) for ids in token_ids]
+        end_id = config.eos_token_id if config.is_encoder_decoder else -1
+        kinds = [(ids.count(end_id), 0 if self._pads else len(ids)) for ids in token_ids]
         batch: list[int] = []
         for index in sorted(range(len(token_ids)), key=lambda index: (kinds[index], len(token_ids[index]))):
             full = (len(batch) + 1) * len(token_ids[index]) > self._batch_tokens

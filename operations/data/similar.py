@@ -7,10 +7,12 @@ from interrolang.blocks import Block, Reveals, Table, Text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.errors import NotFoundError
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, Top, suggestion
+from interrolang.words import plain_words
 
 from ..wording import excerpt, sentences, with_probability
 
 _CLOSE = 0.4
+_LONG_IN_WORDS = 150
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,11 @@ class Similar(EachText[Neighbours]):
         yield Table(header, [row[: len(header)] for row in rows])
 
     def footnote(self, items: Sequence[Neighbours], context: Context) -> str:
-        return "Similarity is judged by a separate sentence encoder, not by the classifier."
+        is_long = any(len(plain_words(item.row.texts)) > _LONG_IN_WORDS for item in items)
+        return sentences(
+            "Similarity is judged by a separate sentence encoder, not by the classifier.",
+            "It reads only the start of a long text." if is_long else "",
+        )
 
     def mentions(self, result: Items[Neighbours], context: Context) -> Mentions:
         if len(result.items) > 1:

@@ -7,7 +7,7 @@ from functools import cached_property
 from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
 from interrolang.models.hub import loading
-from interrolang.parsing import ACTS, AGAIN, SHOW, Queries, Reading
+from interrolang.parsing import ACTS, Queries, Reading
 from interrolang.query.filters import OwnText
 from interrolang.query.queries import Query
 from interrolang.settings import Settings
@@ -20,7 +20,7 @@ from .newcomers import Newcomers, with_own_arguments
 from .tagging import tag_requests
 from .units import Hint, cut_units
 
-_SURE = 0.55
+_SURE = 0.45
 _WORTH_OFFERING = 0.08
 
 
@@ -52,8 +52,6 @@ class EncoderParser:
             return Reading()
         chosen = [(request.operation, request) for request in requests]
         reading = _checked(compose(chosen, language), language)
-        if _only_names_texts(requests, reading):
-            return replace(reading, queries=(Query(reading.queries[0].filter, ()),))
         return replace(reading, doubts=_doubts(chosen, reading, language))
 
     def _with_newcomer(self, request: Request, language: Language) -> Request:
@@ -80,13 +78,6 @@ def _meant(requests: list[Request], language: Language) -> list[Request]:
     for at, request in enumerate(requests):
         spans[min(real, key=lambda other: abs(other - at))] += request.spans
     return [replace(requests[at], spans=spans[at]) for at in real]
-
-
-def _only_names_texts(requests: list[Request], reading: Reading) -> bool:
-    """The words "review 88" can ask to see it, or answer "which text?"."""
-    query = reading.queries[0]
-    is_terse = len(requests) == 1 and dict(requests[0].operations).get(AGAIN, 0) > _WORTH_OFFERING
-    return is_terse and query.steps == SHOW and query.filter is not None
 
 
 def _checked(reading: Reading, language: Language) -> Reading:

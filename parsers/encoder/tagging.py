@@ -11,7 +11,6 @@ from .units import Hint, Unit
 
 _WHOLE_SPANS = ("text", "text2")
 _LEAST_START = -2
-_START_COST = 1
 _MOST_STARTS = 6
 _CLARITY_WEIGHT = 4
 
@@ -48,7 +47,7 @@ def _best_split(starts: Sequence[int], start_logits: torch.Tensor, by_unit: torc
 
     def score(chosen: Sequence[int]) -> float:
         clarity = sum(float(by_unit[start:end].mean(0).log_softmax(-1).max()) for start, end in parts(chosen))
-        return _CLARITY_WEIGHT * clarity + sum(float(start_logits[at]) - _START_COST for at in chosen)
+        return _CLARITY_WEIGHT * clarity + sum(float(start_logits[at]) for at in chosen)
 
     return parts(max((chosen for size in range(len(starts) + 1) for chosen in combinations(starts, size)), key=score))
 

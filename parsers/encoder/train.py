@@ -121,7 +121,7 @@ def train(steps: int, base: str, out: Path) -> None:
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--steps", type=int, default=4800)
+    arguments.add_argument("--steps", type=int, default=4320)
     arguments.add_argument("--base", default=BASE_MODEL, help="a local copy of the base model")
     arguments.add_argument("--out", type=Path, default=WEIGHTS)
     train(**vars(arguments.parse_args()))
