@@ -20,6 +20,7 @@ def tag_requests(network: Network, utterance: str, units: Sequence[Unit]) -> lis
         outputs = network(**network.encode([units]))
         by_unit = network.operation_head(outputs.states[0])
     tags = [network.inventory.tags[index] for index in outputs.tags[0].argmax(-1).tolist()]
+    tags = _with_partitive(units, tags)
     tagged = list(zip(units, tags, (outputs.continues[0] > 0).tolist(), strict=True))
     starts = [
         at for at in range(1, len(units)) if outputs.starts[0, at] > _LEAST_START and tags[at] not in _WHOLE_SPANS
@@ -37,6 +38,18 @@ def tag_requests(network: Network, utterance: str, units: Sequence[Unit]) -> lis
             )
         )
     return requests
+
+
+def _with_partitive(units: Sequence[Unit], tags: list[str]) -> list[str]:
+    """Before any texts are named, "of them" can only point back. Missing it would widen the question in silence."""
+    for at in range(1, len(units)):
+        if (
+            units[at - 1].shown in ("of", "among")
+            and units[at].shown in ("them", "those", "these")
+            and not any(tags[: at + 1])
+        ):
+            return [*tags[:at], "those", *tags[at + 1 :]]
+    return tags
 
 
 def _best_split(starts: Sequence[int], start_logits: torch.Tensor, by_unit: torch.Tensor) -> list[tuple[int, int]]:
