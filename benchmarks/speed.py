@@ -16,7 +16,7 @@ from interrolang.cli.source import quieten_libraries
 MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 DATA = Path(__file__).parents[2] / "shared/data"
 # For each file: how many texts to predict, and how many to attribute.
-SETS = {"sst2/validation.csv": (872, 40), "imdb-cad/test_paired.csv": (64, 4)}
+SETS = {"sst2/validation.csv": (872, 30), "imdb-cad/test_paired.csv": (64, 3)}
 
 
 def sample(name, count):

@@ -7,6 +7,7 @@ from interrolang.dataset.rows import Row, filter_for
 from interrolang.dialogue.state import State
 from interrolang.operation import Context, Scope, Suggestion, suggestion
 from interrolang.query import filters as f
+from interrolang.query.queries import Query
 from interrolang.workspace import Workspace
 
 _OFFERED = 3
@@ -22,7 +23,8 @@ def next_questions(own: Iterable[Suggestion], context: Context, state: State) ->
     answerable = _answerable([*own, *fitting, *_general()], context.workspace, context.operations)
     distinct = {str(offer.query): offer for offer in reversed(list(answerable))}
     ordered = {offer.question: offer for offer in reversed(distinct.values())}
-    return tuple(sorted(ordered.values(), key=lambda offer: offer.query in state.history)[:_OFFERED])
+    asked = [Query(query.filter, (step,)) for query in state.history for step in query.steps]
+    return tuple(sorted(ordered.values(), key=lambda offer: offer.query in asked)[:_OFFERED])
 
 
 def _general() -> Iterator[Suggestion]:

@@ -11,7 +11,7 @@ from interrolang.models.transformer import Tokens, TransformerClassifier
 from interrolang.progress import report
 from interrolang.words import Texts, Word
 
-TOLERANCE = 0.05
+_TOLERANCE = 0.02
 _FIRST_PANELS = 4
 _MOST_STEPS = 300
 
@@ -62,7 +62,7 @@ def integrated_gradients(model: Classifier, texts: Texts, words: Sequence[Word],
         ]
 
     panels = integrate([(index / _FIRST_PANELS, (index + 1) / _FIRST_PANELS) for index in range(_FIRST_PANELS)])
-    while (error := _relative_error(panels)) > TOLERANCE and len(points) < _MOST_STEPS:
+    while (error := _relative_error(panels)) > _TOLERANCE and len(points) < _MOST_STEPS:
         cut = max(panel.error for panel in panels) / 2
         worst = [(panel.start, panel.end) for panel in panels if panel.error >= cut]
         halves = [half for start, end in worst for half in ((start, (start + end) / 2), ((start + end) / 2, end))]
