@@ -64,7 +64,7 @@ def _read_delimited(path: Path, expected: Collection[str]) -> Table:
     text = path.read_bytes().decode("utf-8-sig")
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     dialects = [(separator, spaced) for separator in _SEPARATORS for spaced in (False, True)]
-    separator, spaced = max(dialects, key=lambda dialect: _fit(text[:200_000], *dialect, expected))
+    separator, spaced = max(dialects, key=lambda dialect: _fit(text[:200_000], dialect[0], dialect[1], expected))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=spaced)
     grid: list[list[str]] = []
     try:

@@ -84,7 +84,7 @@ class LocalLlm:
             import llguidance.hf
             from transformers import AutoModelForCausalLM, AutoTokenizer
 
-            tokenizer = AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
+            tokenizer: Any = AutoTokenizer.from_pretrained(self._name, trust_remote_code=False)
             if not tokenizer.chat_template:
                 raise SetupError(f"{self._name} is not a chat model: it has no chat template.")
             dtype = "float32" if best_device() == "cpu" else "auto"

@@ -62,5 +62,5 @@ class _OneDnnLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if input.dim() < 2 or not input.numel():
             return super().forward(input)
-        output: Tensor = _OneDnnProduct.apply(input.contiguous(), self.weight, self.bias)
+        output: Tensor = _OneDnnProduct.apply(input.contiguous(), self.weight, self.bias)  # type: ignore[no-untyped-call]
         return output
