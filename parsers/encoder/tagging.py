@@ -73,6 +73,9 @@ def _spans(utterance: str, part: Sequence[tuple[Unit, str, bool]]) -> list[Span]
     runs: list[tuple[str, list[Unit]]] = []
     before = ""
     for unit, tag, continues in part:
+        if before in _WHOLE_SPANS and not tag and unit.shown[0] in ".!…" and not _is_quoted(runs[-1][1][-1]):
+            # The closing mark belongs to the text, and the model may well react to it.
+            tag, continues = before, True
         same = bool(runs) and runs[-1][0] == tag
         last = runs[-1][1][-1] if same else unit
         # A word or two with no tag inside a pasted text is a slip of the tagger, not the text's end.
