@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Protocol
 
 from interrolang.blocks import Bar, Chart, Reveals
 from interrolang.dataset.rows import Row
-from interrolang.models.classifier import Prediction
 from interrolang.phrasing import percent, shorten
 
 MOST_BARS = 10
@@ -15,8 +15,18 @@ def excerpt(row: Row, length: int = 160) -> str:
     return " ‖ ".join(shorten(text, length // len(row.texts) + 20) for text in row.texts)
 
 
-def with_probability(prediction: Prediction) -> str:
-    return f"{prediction.label} ({percent(prediction.confidence)})"
+class Labelled(Protocol):
+    """A prediction, or a result that carries one."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def probabilities(self) -> Mapping[str, float]: ...
+
+
+def with_probability(prediction: Labelled) -> str:
+    return f"{prediction.label} ({percent(prediction.probabilities[prediction.label])})"
 
 
 def verdict(row: Row, label: str) -> str:

@@ -43,7 +43,7 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
         place = query.filter.places[0]
         return state.choices[min(place, len(state.choices)) - 1 if place > 0 else -1]
     arguments = dict(query.steps[0].arguments)
-    if state.last is None or not all(step.operation in language.operations for step in state.last.steps):
+    if state.last is None:
         return (
             (with_default_step(Query(query.filter, ())),)
             if query.filter

@@ -60,7 +60,8 @@ class Keywords(Operation[WordCounts]):
         )
 
     def suggest(self, result: WordCounts, context: Context) -> Iterator[Suggestion]:
-        for word in list(result.counts)[: len(context.rows) > 1]:
+        if result.counts and len(context.rows) > 1:
+            word = next(iter(result.counts))
             yield suggestion(f"Show the texts with {quoted(word)}", context.narrowed(Contains(word)), "show")
             yield suggestion(
                 f"What is predicted for texts with {quoted(word)}?", context.narrowed(Contains(word)), "predict"

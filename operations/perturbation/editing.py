@@ -9,6 +9,8 @@ from interrolang.methods.search import Edit
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, suggestion
 from interrolang.phrasing import listing, percent, quoted
 
+from ..wording import with_probability
+
 
 @dataclass(frozen=True)
 class Edited(RowItem):
@@ -31,12 +33,13 @@ class Editing(EachText[Edited]):
 
     def suggest(self, result: Items[Edited], context: Context) -> Iterator[Suggestion]:
         item = result.items[0]
-        for edit in [edit for edit in item.edits if edit.label != item.label][: len(result.items) == 1]:
+        edit = next((edit for edit in item.edits if edit.label != item.label), None)
+        if edit and len(result.items) == 1:
             yield suggestion(f"Why is the edited text {edit.label}?", filter_for([own_text(edit.texts)]), "rationale")
 
 
 def diff(item: Edited, edit: Edit, context: Context) -> Diff:
-    before, after = (f"{side.label} ({percent(side.probabilities[side.label])})" for side in (item, edit))
+    before, after = with_probability(item), with_probability(edit)
     caption = f"still {after}" if edit.label == item.label else f"now {after}"
     return Diff(context.workspace.field_names(item.row), item.row.texts, edit.changes, f"{caption}; was {before}")
 

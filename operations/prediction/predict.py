@@ -6,7 +6,7 @@ from interrolang.dataset.rows import filter_for
 from interrolang.operation import Context, Items, Mentions, Operation, RowItem, Scope, Suggestion, suggestion
 from interrolang.phrasing import listing, percent
 
-from ..wording import class_counts, count_chart, excerpt, probability_chart, sentences, verdict
+from ..wording import class_counts, count_chart, excerpt, probability_chart, sentences, verdict, with_probability
 
 MOST_LISTED = 20
 
@@ -60,13 +60,7 @@ class Predict(Operation[Items[Predicted]]):
             return
         header = ["id", "Text", "Prediction", "Gold label"][: 4 if any(item.row.gold for item in items) else 3]
         rows = [
-            (
-                item.row.short_name,
-                excerpt(item.row, 100),
-                f"{item.label} ({percent(item.probabilities[item.label])})",
-                item.row.gold or "",
-            )
-            for item in items
+            (item.row.short_name, excerpt(item.row, 100), with_probability(item), item.row.gold or "") for item in items
         ]
         yield Table(header, [row[: len(header)] for row in rows])
 
