@@ -44,6 +44,7 @@ class Heatmap(_Block):
     read: Sequence[Span]
     scores: Sequence[tuple[Word, float]] = ()
     towards: str = ""
+    """The class that positive scores speak for. Without it, scores only mark or weigh words."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Every size past which input is refused. docs/limits.md lists them."""
+"""Every size past which input is refused. docs/models-and-data.md lists them."""
 
 UTTERANCE_CHARACTERS = 50_000
 TEXT_CHARACTERS = 1_000_000
@@ -7,3 +7,5 @@ QUERY_NESTING = 50
 STEPS_IN_A_TURN = 20
 TOP = 1_000
 TEXTS_EXAMINED = 1_000
+WORDS_EXPLAINED = 3_000
+TRAINING_ROWS_TRACED = 200_000

@@ -4,7 +4,7 @@ import os
 import tomllib
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
@@ -63,6 +63,7 @@ class Settings(_Strict):
     classes: Annotated[tuple[str, ...], BeforeValidator(_split_commas)] = ()
     label_map: Annotated[dict[str, str], BeforeValidator(_split_pairs)] = {}
     parser: str = "encoder"
+    wording: Literal["rules", "llm"] = "rules"
     llm: str = "HuggingFaceTB/SmolLM2-360M-Instruct"
     llm_url: str | None = None
     llm_timeout: PositiveFloat = 30
@@ -74,7 +75,8 @@ class Settings(_Strict):
     @model_validator(mode="before")
     @classmethod
     def _naming_an_llm_chooses_its_parser(cls, values: dict[str, Any]) -> dict[str, Any]:
-        return {"parser": "llm", **values} if values.keys() & {"llm", "llm_url"} else values
+        has_no_other_use = values.keys() & {"llm", "llm_url"} and values.get("wording") != "llm"
+        return {"parser": "llm", **values} if has_no_other_use else values
 
 
 # What a config says about its model or data is not true of another that is given in its place.

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+from interrolang import limits
 from interrolang.dataset.labels import has_generic_classes
 from interrolang.dataset.loading import build_dataset, read_tables
 from interrolang.dataset.rows import Dataset, Row
 from interrolang.errors import QueryError, UnsupportedError
+from interrolang.methods.influence import RefittedHead
 from interrolang.models.classifier import Classifier, Prediction
+from interrolang.models.llm import Llm, load_llm
 from interrolang.models.loading import load_classifier
 from interrolang.models.masked_lm import MaskedLanguageModel
 from interrolang.models.sentence_encoder import SentenceEncoder, Vectors
@@ -52,6 +55,27 @@ class Workspace:
     @cached_property
     def all_rows(self) -> list[Row]:
         return [*self.data.test, *self.data.train]
+
+    @cached_property
+    def labelled_training_rows(self) -> list[Row]:
+        return [row for row in self.data.train if row.gold is not None]
+
+    @cached_property
+    def refitted_head(self) -> RefittedHead:
+        rows = self.labelled_training_rows
+        if not rows:
+            lack = "the training data has no gold labels" if self.data.train else "that was not given"
+            raise UnsupportedError(
+                f"That needs the labelled data that the model was trained on, and {lack}. Start with --train FILE."
+            )
+        if len(rows) > limits.TRAINING_ROWS_TRACED:
+            raise QueryError(f"At most {limits.TRAINING_ROWS_TRACED:,} training rows can be traced.")
+        labels = [self.model.classes.index(str(row.gold)) for row in rows]
+        return RefittedHead(self.model.representations([row.texts for row in rows]), labels, len(self.model.classes))
+
+    @property
+    def llm(self) -> Llm:
+        return load_llm(self.settings.llm, self.settings.llm_url, self.settings.llm_timeout)
 
     @property
     def meanings(self) -> Vectors:

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, create_model
 
 from interrolang.blocks import Block
 from interrolang.errors import UnsupportedError
-from interrolang.operation import ClassName, Context, Group, Operation, Order, Scope, Top
+from interrolang.operation import ClassName, Context, Group, Operation, Scope, Top
 
 
 class _Planned(Operation[None]):
@@ -33,7 +33,6 @@ def _planned(
     return kind
 
 
-_WORDS = "“Which words matter?”, about one text."
 _MISTAKES = "“What does it get wrong?”"
 _Neuron = Annotated[int, Field(ge=0)]
 
@@ -48,27 +47,6 @@ PLANNED = [
     ),
     _planned("slices", "Prediction", Scope.MANY, "find where the model is weak", _MISTAKES),
     _planned("suspects", "Prediction", Scope.MANY, "find likely label errors", _MISTAKES, top=Top),
-    _planned(
-        "important",
-        "Explanation",
-        Scope.MANY,
-        "find the words that matter across many texts",
-        _WORDS,
-        class_=ClassName,
-        order=Order,
-        top=Top,
-    ),
-    _planned("faithfulness", "Explanation", Scope.FOCUS, "test whether an explanation can be trusted"),
-    _planned("anchor", "Explanation", Scope.EACH, "find a rule that fixes the prediction", _WORDS),
-    _planned("reduce", "Explanation", Scope.EACH, "find the least text that keeps the prediction", _WORDS),
-    _planned(
-        "influence",
-        "Explanation",
-        Scope.EACH,
-        "find the training rows behind a prediction",
-        "“Show similar texts”.",
-        top=Top,
-    ),
     _planned("compare", "Explanation", Scope.FOCUS, "compare texts side by side", "“Explain ids 3 and 8”."),
     _planned(
         "checklist",

@@ -1,18 +1,30 @@
 """Sentences and pictures that several operations share."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from interrolang.blocks import Bar, Chart, Reveals
 from interrolang.dataset.rows import Row
-from interrolang.phrasing import percent, shorten
+from interrolang.methods.changes import joined
+from interrolang.phrasing import listing, percent, quoted, shorten
+from interrolang.words import Word, phrase_pattern
 
 MOST_BARS = 10
 
 
 def excerpt(row: Row, length: int = 160) -> str:
     return " ‖ ".join(shorten(text, length // len(row.texts) + 20) for text in row.texts)
+
+
+def named_words(row: Row, words: Sequence[Word]) -> str:
+    """Quotes them as phrases, and says where one stands for only some of its occurrences."""
+    named = []
+    for phrase, times in Counter(phrase.text for phrase in joined(row.texts, words)).items():
+        total = sum(len(phrase_pattern(phrase).findall(text)) for text in row.texts)
+        some = f" ({times} of its {total} uses)" if times < total else f" ({times} times)" if times > 1 else ""
+        named.append(quoted(phrase) + some)
+    return listing(named, most=8)
 
 
 class Labelled(Protocol):

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from tiny_models import ARCHITECTURES, tiny
 
 from interrolang import Agent
 
@@ -71,3 +72,12 @@ def reference():
     from transformers import pipeline
 
     return pipeline("text-classification", DEMO_MODEL, top_k=None, truncation=True, device="cpu")
+
+
+@pytest.fixture(scope="session", params=ARCHITECTURES)
+def saved(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    model, tokenizer = tiny(request.param)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder, model, tokenizer

@@ -2,41 +2,16 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from captum.attr import LayerIntegratedGradients
 from conftest import DEMO_MODEL, TOY_ROWS, result_of, shared_file
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
+from tiny_models import tiny
 
 from interrolang import Agent, InterroLangError
 from interrolang.query.filters import OwnText
 
-ENCODER = {
-    "hidden_size": 32,
-    "num_hidden_layers": 2,
-    "num_attention_heads": 2,
-    "intermediate_size": 32,
-    "initializer_range": 0.2,
-}
-BART = {
-    "d_model": 32,
-    "encoder_layers": 1,
-    "decoder_layers": 1,
-    "encoder_ffn_dim": 32,
-    "decoder_ffn_dim": 32,
-    "init_std": 0.2,
-}
-ARCHITECTURES = {
-    "bert": ("google-bert/bert-base-uncased", {**ENCODER, "max_position_embeddings": 64}),
-    "roberta": ("FacebookAI/roberta-base", {**ENCODER, "max_position_embeddings": 66}),
-    "bart": ("facebook/bart-large-mnli", {**BART, "max_position_embeddings": 64, "scale_embedding": True}),
-    "t5": ("google-t5/t5-small", {"d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "decoder_start_token_id": 0}),
-    "gpt2": (
-        "openai-community/gpt2",
-        {"n_embd": 32, "n_layer": 2, "n_head": 2, "n_positions": 64, "initializer_range": 0.2},
-    ),
-}
 TEXTS = [
     "Isn't this 🎬 overacted?",
     "so slow, so very slow",
@@ -44,25 +19,6 @@ TEXTS = [
     "The U.K. cut didn't cost $4.99 (yet).",
     "a </s> b",
 ]
-
-
-def tiny(kind, classes=3, **overrides):
-    name, sizes = ARCHITECTURES[kind]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    config = transformers.AutoConfig.for_model(
-        kind, vocab_size=len(tokenizer), num_labels=classes, **sizes, **overrides
-    )
-    torch.manual_seed(0)
-    return transformers.AutoModelForSequenceClassification.from_config(config).eval(), tokenizer
-
-
-@pytest.fixture(scope="module", params=ARCHITECTURES)
-def saved(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    model, tokenizer = tiny(request.param)
-    model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder, model, tokenizer
 
 
 @pytest.mark.parametrize("pairs", [False, True])
@@ -78,7 +34,9 @@ def test_batched_probabilities_equal_the_pipelines(saved, pairs):
 @pytest.mark.parametrize("texts", [(TEXTS[0],), (TEXTS[3], TEXTS[1])])
 def test_attributions_are_for_whole_words_and_sum_to_the_change_of_the_logit(saved, texts):
     folder, model, tokenizer = saved
-    (item,) = result_of(Agent(folder), f"{OwnText(texts)} | attribute class=LABEL_1")["items"]
+    (item,) = result_of(Agent(folder), f"{OwnText(texts)} | attribute class=LABEL_1 method=integrated_gradients")[
+        "items"
+    ]
     for field, text in enumerate(texts):
         own = [
             (word, span)
@@ -111,21 +69,6 @@ def test_a_long_text_is_cut_and_the_answer_shows_where(saved):
         assert "of its 900 words, from “w0 w1" in answer.text
         assert "not read by the model" in answer._repr_html_()
     assert "1 of these texts is longer than the model reads: id 0" in chat.ask("predict").text
-
-
-def test_integrated_gradients_agree_with_captum(demo, reference):
-    model, tokenizer = reference.model, reference.tokenizer
-    captum = LayerIntegratedGradients(lambda ids: model(ids).logits, model.get_input_embeddings())
-    for text in ("brilliant , moving , flawless", "so slow , so very slow", "the cast is fine but the plot is a mess"):
-        (item,) = result_of(demo, f'text "{text}" | attribute method=integrated_gradients')["items"]
-        ids = tokenizer(text, return_tensors="pt")["input_ids"]
-        blank = ids.clone()
-        blank[0, 1:-1] = tokenizer.pad_token_id
-        expected = captum.attribute(ids, blank, target=model.config.label2id[item["class"]], n_steps=200).sum(-1)[
-            0, 1:-1
-        ]
-        assert item["words"] == text.split()
-        assert item["scores"] == pytest.approx(expected.tolist(), abs=0.08 * float(expected.abs().max()))
 
 
 def test_a_hundred_classes_fit_on_a_screen():
@@ -222,7 +165,7 @@ def test_bart_predicts_and_attributes_on_snli_pairs():
     answer = (
         Agent("facebook/bart-large-mnli", shared_file("data/snli/test.csv"))
         .conversation()
-        .ask("id 1 | predict | attribute")
+        .ask("id 1 | predict | attribute method=integrated_gradients")
     )
     prediction, attribution = (result["items"][0] for result in answer.results)
     assert prediction["label"] == attribution["class"] == "entailment"

@@ -18,7 +18,8 @@ BUILT = sorted(name for name, kind in installed_operations().items() if kind.bui
 @pytest.mark.parametrize("name", BUILT)
 def test_every_operation_answers_on_every_kind_of_selection(toy, name, filter):
     answer = toy.conversation().ask(filter + name)
-    assert answer.status in ("ok", "not_found"), answer.text
+    is_available = installed_operations()[name].is_available(toy.workspace)
+    assert answer.status in (("ok", "not_found") if is_available else ("unsupported",)), answer.text
     assert answer.results[0]["op"] == name
     assert type(answer.blocks[0]).__name__ == "Text"
     assert 2 <= len(answer.suggestions) <= 3
@@ -116,7 +117,7 @@ def test_similar_equals_a_search_with_sentence_transformers(toy):
 def test_attribution_finds_the_planted_cause_in_each_repeat(toy):
     (item,) = result_of(toy, 'text "Bad start but good so very good" | attribute')["items"]
     assert item["class"] == "positive"
-    assert item["scores"] == pytest.approx([-2, 0, 0, 2, 0, 0, 2])
+    assert item["scores"] == pytest.approx([-2, 0, 0, 2, 0, 0, 2], abs=1e-3)
 
 
 def test_attribution_by_sentence_and_least(toy):

@@ -20,7 +20,7 @@ def _flag(help: str, metavar: str, panel: str = "What to explain") -> Any:
 
 
 ParserFlag = Annotated[str | None, _flag("encoder (the default) or llm.", "NAME", "Parser")]
-LlmFlag = Annotated[str | None, _flag("The chat model for --parser llm.", "NAME_OR_FOLDER", "Parser")]
+LlmFlag = Annotated[str | None, _flag("The chat model for --parser llm or --wording llm.", "NAME_OR_FOLDER", "Parser")]
 LlmUrlFlag = Annotated[str | None, _flag("An OpenAI-compatible server that runs it, up to /v1.", "URL", "Parser")]
 
 
@@ -36,6 +36,7 @@ class Source:
     label_map: Annotated[str | None, _flag("The class of each label in the data.", "LABEL=CLASS,…")] = None
     config: Annotated[str | None, _flag("A TOML file of settings, or a preset.", "FILE_OR_PRESET")] = None
     parser: ParserFlag = None
+    wording: Annotated[str | None, _flag("rules (the default), or llm to reword rationales.", "NAME", "Parser")] = None
     llm: LlmFlag = None
     llm_url: LlmUrlFlag = None
 

@@ -33,7 +33,7 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
             replace(q, filter=q.filter and f.map_leaves(q.filter, lambda x: named if isinstance(x, f.Previous) else x))
             for q in state.waiting
         )
-    if reading.given_focus and (state.focus or not language.operations[query.steps[-1].operation].built):
+    if reading.given_focus and state.focus:
         return reading.given_focus
     if reading.act is None:
         return tuple(map(with_default_step, reading.queries))

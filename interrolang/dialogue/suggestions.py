@@ -31,6 +31,7 @@ def _general() -> Iterator[Suggestion]:
     yield suggestion("How good is the model?", None, "score")
     yield suggestion("What does it get wrong?", None, "mistakes")
     yield suggestion("Explain a random prediction", f.Random(1), "rationale")
+    yield suggestion("Which words drive each class?", None, "important")
     yield suggestion("Where is the model least sure?", f.Extreme("lowest", 5, "confidence"), "predict")
     yield suggestion("Tell me about the data", None, "datasheet")
     yield suggestion("Tell me about the model", None, "modelcard")
@@ -44,6 +45,8 @@ def _about_one(row: Row) -> Iterator[Suggestion]:
     yield suggestion("Which words matter most?", filter, "attribute")
     yield suggestion("Could typos fool the model here?", filter, "adversarial")
     yield suggestion("Show similar texts", filter, "similar")
+    yield suggestion("Which words are enough to fix the prediction?", filter, "anchor")
+    yield suggestion("Which training rows are behind this?", filter, "influence")
     yield suggestion("Does the prediction hold on variants?", filter, "augment")
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from interrolang.blocks import Change
-from interrolang.methods.occlusion import telling_words
+from interrolang.methods.attribution.telling import telling_words
+from interrolang.methods.passage import Passage
 from interrolang.methods.search import EditSearch, Findings, Goal, Proposal, budget_for
 from interrolang.models.classifier import Classifier
 from interrolang.words import Texts, Word, plain_words
@@ -21,7 +22,9 @@ def find_attacks(model: Classifier, real_words: Collection[str], texts: Texts, w
 
 
 def _proposals(model: Classifier, real_words: Collection[str], texts: Texts, goal: Goal) -> Iterator[list[Proposal]]:
-    ranked = [word for word, _ in telling_words(model, texts, goal.source) if len(word.text) >= _SHORTEST_WORD]
+    ranked = [
+        word for word, _ in telling_words(Passage.of(model, texts), goal.source) if len(word.text) >= _SHORTEST_WORD
+    ]
     for start in range(0, len(ranked), _WORDS_A_ROUND):
         yield [typo for word in ranked[start : start + _WORDS_A_ROUND] for typo in _typos(word, real_words)]
 

@@ -7,8 +7,9 @@ from functools import cache
 from typing import Any, Literal
 
 from interrolang.blocks import Change
+from interrolang.methods.attribution.telling import telling_words
 from interrolang.methods.changes import replacement
-from interrolang.methods.occlusion import part_read, telling_words
+from interrolang.methods.passage import Passage
 from interrolang.methods.search import Edit, check_edits
 from interrolang.methods.word_classes import is_content_word
 from interrolang.models.classifier import Classifier
@@ -27,7 +28,7 @@ def make_variants(
 ) -> list[Edit]:
     """Up to `wanted` different variants; the same ones on every run."""
     chance = random.Random(0)
-    _, read = part_read(model, texts)
+    read = Passage.of(model, texts).words
     if method == "contextual":
         options = _substitutes(model, masked_lm, texts)
     else:
@@ -43,7 +44,7 @@ def make_variants(
 
 def _substitutes(model: Classifier, masked_lm: MaskedLanguageModel, texts: Texts) -> list[list[Change]]:
     """Related words that fit, for the words that matter least: the nearest word to a deciding one is its opposite."""
-    scores = telling_words(model, texts, int(model.probabilities([texts]).argmax()))
+    scores = telling_words(Passage.of(model, texts), int(model.probabilities([texts]).argmax()))
     words = [word for word, _ in sorted(scores, key=lambda pair: abs(pair[1])) if is_content_word(word.text)]
     words = words[: min(_WORDS_CONSIDERED, (len(words) + 1) // 2)]
     fitting = masked_lm.fill([Gap.at(texts, word) for word in words], 40)

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from interrolang.blocks import Change
+from interrolang.methods.attribution.telling import telling_words
 from interrolang.methods.changes import replacement
-from interrolang.methods.occlusion import telling_words
+from interrolang.methods.passage import Passage
 from interrolang.methods.search import EditSearch, Findings, Goal, Proposal, budget_for
 from interrolang.methods.word_classes import AUXILIARIES, NEGATIONS, is_content_word, takes_an
 from interrolang.models.classifier import Classifier
@@ -30,7 +31,7 @@ def find_counterfactuals(
 
 
 def _proposals(model: Classifier, masked_lm: MaskedLanguageModel, texts: Texts, goal: Goal) -> Iterator[list[Proposal]]:
-    ranked = [word for word, _ in telling_words(model, texts, goal.source) if not word.is_mark]
+    ranked = [word for word, _ in telling_words(Passage.of(model, texts), goal.source) if not word.is_mark]
     words = ([word for word in ranked if is_content_word(word.text)] or ranked)[:_MOST_WORDS]
     negations = _negations(texts, ranked)
     for start in range(0, len(words), _WORDS_A_ROUND):

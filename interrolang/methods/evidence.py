@@ -1,36 +1,75 @@
 """The tested facts that a rationale is worded from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from interrolang.methods.changes import without
-from interrolang.methods.occlusion import part_read, telling_words
-from interrolang.models.classifier import Classifier, Prediction
-from interrolang.words import Texts, Word
+import numpy as np
 
-_MOST_SUPPORTING = 4
-_NOTABLE_SHARE = 0.2
+from interrolang.dataset.rows import Row
+from interrolang.methods.attribution.scoring import score_words
+from interrolang.methods.passage import Passage
+from interrolang.methods.word_classes import is_content_word
+from interrolang.models.classifier import Classifier, Prediction, log_odds
+from interrolang.words import Texts, Word, phrase_pattern, plain_words
+
+_FEW, _MOST_NAMED = 3, 5
+_LARGER_DELETIONS = (8, 12, 20, 30, 50)
+_NOTABLE_SHARE = 0.25
 _NOTABLE_LOG_ODDS = 0.02
+_CASES_COMPARED = 300
 
 
 @dataclass(frozen=True)
 class Evidence:
     scores: list[tuple[Word, float]]
     supporting: list[Word]
+    """The fewest of the top words without which the prediction changes, or else the notable ones."""
     without_supporting: Prediction | None
+    supporting_alone: Prediction | None
+    deletions_to_change: int | None
+    """Where the named words are not enough, a number of top words that is."""
     opposing: list[Word]
+    """Without these, the model is surer."""
 
 
 def gather_evidence(model: Classifier, texts: Texts) -> Evidence:
-    """Finds the fewest of the most supportive words without which the prediction changes, or else the notable ones."""
+    passage = Passage.of(model, texts)
     label = model.predict_one(texts).label
-    scores = telling_words(model, texts, model.classes.index(label))
+    scores = list(zip(passage.words, score_words(passage, passage.predicted).by_word.tolist(), strict=True))
+    ranked = sorted(scores, key=lambda pair: -pair[1])
     notable = max([_NOTABLE_LOG_ODDS, *(_NOTABLE_SHARE * abs(score) for _, score in scores)])
-    opposing = [word for word, score in reversed(scores) if score <= -notable][:2]
-    helping = [word for word, score in scores[:_MOST_SUPPORTING] if score >= _NOTABLE_LOG_ODDS]
+    helping = [word for word, score in ranked if score >= _NOTABLE_LOG_ODDS]
+    against = [word for word, score in reversed(ranked) if score <= -notable and not word.is_mark][:2]
+    opposing = _confirmed_against(passage, against)
     if not helping:
-        return Evidence(scores, [], None, opposing)
-    cut, _ = part_read(model, texts)
-    outcomes = model.predict([without(cut, helping[:count]) for count in range(1, len(helping) + 1)])
-    strong = max(1, sum(score >= notable for _, score in scores[: len(helping)]))
-    count = next((count for count, outcome in enumerate(outcomes, 1) if outcome.label != label), strong)
-    return Evidence(scores, helping[:count], outcomes[count - 1], opposing)
+        return Evidence(scores, [], None, None, None, opposing)
+    sizes = [size for size in (*range(1, _MOST_NAMED + 1), *_LARGER_DELETIONS) if size <= len(helping)]
+    changing = next((n for n in sizes if model.predict_one(passage.without(helping[:n])).label != label), None)
+    strong = max(1, sum(score >= notable for _, score in ranked[: _MOST_NAMED - 1]))
+    is_enough = changing is not None and changing <= max(strong + 1, _FEW)
+    supporting = helping[: changing if is_enough else strong]
+    rest = [word for word in passage.words if word not in supporting]
+    without, alone = model.predict([passage.without(supporting), passage.without(rest)])
+    return Evidence(scores, supporting, without, alone, None if is_enough else changing, opposing)
+
+
+def _confirmed_against(passage: Passage, words: list[Word]) -> list[Word]:
+    variants = [passage.texts, *(passage.without([word]) for word in words)]
+    leans = log_odds(passage.model.try_out(variants), passage.predicted)
+    return [word for word, rise in zip(words, leans[1:] - leans[0], strict=True) if rise >= _NOTABLE_LOG_ODDS]
+
+
+def similar_case(row: Row, deciding: Sequence[Word], pool: Sequence[Row]) -> tuple[Row, str] | None:
+    """Of the texts that hold one of the deciding words, the one with most else in common; and that word."""
+    own = _content_words(row)
+    for word in (word.text for word in deciding if is_content_word(word.text)):
+        pattern = phrase_pattern(word)
+        holding = [other for other in pool if other.texts != row.texts and any(map(pattern.search, other.texts))]
+        if holding:
+            theirs = map(_content_words, holding[:_CASES_COMPARED])
+            return holding[int(np.argmax([len(own & words) / len(own | words) for words in theirs]))], word
+    return None
+
+
+def _content_words(row: Row) -> set[str]:
+    return {"", *(word.lower() for word in plain_words(row.texts) if is_content_word(word))}

@@ -4,16 +4,18 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from interrolang.errors import UnsupportedError
 from interrolang.progress import report
 from interrolang.words import Span, Texts
 
 Floats = NDArray[np.float64]
 Batch = tuple[Sequence[int], Floats]
-"""Positions in the input, and the probabilities of the texts there."""
+"""Positions in the input, and a row for each of the texts there."""
 
 _REMEMBERED_TEXTS = 2_000_000
 
@@ -30,6 +32,7 @@ class Prediction:
 
 class Classifier(ABC):
     has_gradients = False
+    has_representations = False
 
     def __init__(self, name: str, classes: Sequence[str]) -> None:
         self.name = name
@@ -38,7 +41,7 @@ class Classifier(ABC):
         self._lock = threading.RLock()
 
     @abstractmethod
-    def _run(self, texts: Sequence[Texts]) -> Iterator[Batch]:
+    def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
         """Runs the model, holding the lock for one batch at a time so that conversations take turns."""
 
     @property
@@ -59,17 +62,25 @@ class Classifier(ABC):
             self._remembered = {}
         remembered = self._remembered
         missing = [text for text in dict.fromkeys(texts) if text not in remembered]
-        for positions, batch in self._tracked(missing, "Running the model"):
+        for positions, batch in tracked(self._run(missing, rough=False), len(missing), "Running the model"):
             for position, row in zip(positions, batch, strict=True):
                 remembered.setdefault(missing[position], row)
         return np.array([remembered[text] for text in texts]).reshape(len(texts), len(self.classes))
 
-    def try_out(self, texts: Sequence[Texts]) -> Floats:
-        """Probabilities of the passing variants that a method makes, which are not remembered."""
-        probabilities = np.empty((len(texts), len(self.classes)))
-        for positions, batch in self._tracked(texts, "Trying changed texts"):
+    def try_out(self, texts: Sequence[Texts], rough: bool = False) -> Floats:
+        """Probabilities of the passing variants that a method makes, which are not remembered.
+
+        Rough ones may be a few points off, and take half the time.
+        """
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        probabilities = np.empty((len(places), len(self.classes)))
+        for positions, batch in tracked(self._run(list(places), rough), len(places), "Trying changed texts"):
             probabilities[list(positions)] = batch
-        return probabilities
+        return probabilities[[places[text] for text in texts]]
+
+    def representations(self, texts: Sequence[Texts]) -> Any:
+        """What the model's last, linear layer reads, with a row for each text. The matrix may be sparse."""
+        raise UnsupportedError(f"That needs the inner representation of a text, which {self.name} does not give.")
 
     def predict(self, texts: Sequence[Texts]) -> list[Prediction]:
         return [
@@ -80,15 +91,16 @@ class Classifier(ABC):
     def predict_one(self, texts: Texts) -> Prediction:
         return self.predict([texts])[0]
 
-    def _tracked(self, texts: Sequence[Texts], doing: str) -> Iterator[Batch]:
-        if not texts:
-            return
-        done = 0
-        report(doing, 0)
-        for positions, batch in self._run(texts):
-            yield positions, batch
-            done += len(positions)
-            report(f"{doing}: {done:,} of {len(texts):,}", done / len(texts))
+
+def tracked(batches: Iterator[Batch], total: int, doing: str) -> Iterator[Batch]:
+    if not total:
+        return
+    done = 0
+    report(doing, 0)
+    for positions, batch in batches:
+        yield positions, batch
+        done += len(positions)
+        report(f"{doing}: {done:,} of {total:,}", done / total)
 
 
 def log_odds(probabilities: Floats, target: int) -> Floats:

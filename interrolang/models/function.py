@@ -30,7 +30,7 @@ class FunctionClassifier(Classifier):
     def facts(self) -> dict[str, str]:
         return {"architecture": self._kind}
 
-    def _run(self, texts: Sequence[Texts]) -> Iterator[Batch]:
+    def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
         for start in range(0, len(texts), _BATCH_SIZE):
             batch = texts[start : start + _BATCH_SIZE]
             with self._lock:
@@ -39,7 +39,7 @@ class FunctionClassifier(Classifier):
 
     def _call(self, texts: Sequence[Texts]) -> Any:
         try:
-            return self._function([text[0] if len(text) == 1 else text for text in texts])
+            return self._function(_as_inputs(texts))
         except Exception as error:
             raise SetupError(
                 f"The model failed on a list of texts, with {type(error).__name__}: {first_line(error)}"
@@ -63,3 +63,21 @@ class FunctionClassifier(Classifier):
                 "Multi-label models are not supported."
             )
         return probabilities
+
+
+class LinearPipelineClassifier(FunctionClassifier):
+    """A scikit-learn pipeline whose last step is linear."""
+
+    has_representations = True
+
+    def __init__(self, pipeline: Any, name: str, kind: str, classes: Sequence[str], example: Texts) -> None:
+        super().__init__(pipeline.predict_proba, name, kind, classes, example)
+        self._features = pipeline[:-1]
+
+    def representations(self, texts: Sequence[Texts]) -> Any:
+        with self._lock:
+            return self._features.transform(_as_inputs(texts))
+
+
+def _as_inputs(texts: Sequence[Texts]) -> list[Any]:
+    return [text[0] if len(text) == 1 else text for text in texts]

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 import httpx
@@ -23,7 +23,9 @@ class Llm(Protocol):
     def complete(self, messages: Sequence[Message], schema: Mapping[str, Any], most_tokens: int) -> str: ...
 
 
+@cache
 def load_llm(name: str, url: str | None, timeout: float) -> Llm:
+    """The parser and the wording of answers share one."""
     return LocalLlm(name) if url is None else ServedLlm(name, url, timeout)
 
 
@@ -107,21 +109,21 @@ class LocalLlm:
             matcher = LLMatcher(vocabulary, grammar, log_level=0)
             unread = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True)["input_ids"]
             reply: list[int] = []
-            cache = None
+            past = None
             while not matcher.is_stopped() and len(reply) < most_tokens:
-                report("Reading the question with the LLM")
+                report("Running the LLM")
                 tokens = matcher.compute_ff_tokens()
                 if not tokens:
                     output = model(
                         torch.tensor([unread], device=model.device),
-                        cache=cache,
+                        cache=past,
                         use_cache=True,
                         logits_to_keep=1,
                     )
                     allowed = torch.frombuffer(bytearray(matcher.compute_logit_bias()), dtype=torch.uint8) > 0
                     logits = output.logits[0, -1, : len(allowed)].cpu()
                     tokens = [int(logits.masked_fill(~allowed[: len(logits)], -torch.inf).argmax())]
-                    cache, unread = output.cache, []
+                    past, unread = output.cache, []
                 matcher.consume_tokens(tokens)
                 reply, unread = reply + tokens, unread + tokens
             if matcher.is_error():

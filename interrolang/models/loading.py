@@ -7,7 +7,7 @@ from typing import Any
 
 from interrolang.errors import SetupError
 from interrolang.models.classifier import Classifier
-from interrolang.models.function import FunctionClassifier
+from interrolang.models.function import FunctionClassifier, LinearPipelineClassifier
 from interrolang.models.hub import loading
 from interrolang.words import Texts
 
@@ -41,6 +41,8 @@ def _from_estimator(estimator: Any, example: Texts) -> Classifier:
         raise SetupError("This scikit-learn model is multi-label, which is not supported.")
     kind = " → ".join(type(step).__name__ for step in steps)
     classes = list(getattr(estimator, "classes_", ()))
+    if len(steps) > 1 and hasattr(steps[-1], "coef_"):
+        return LinearPipelineClassifier(estimator, "a scikit-learn model", kind, classes, example)
     return FunctionClassifier(estimator.predict_proba, "a scikit-learn model", kind, classes, example)
 
 

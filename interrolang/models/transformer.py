@@ -1,24 +1,26 @@
-"""A Hugging Face sequence classifier: tokens, truncation, batches and gradients."""
+"""A Hugging Face sequence classifier: tokens, truncation and batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from interrolang.errors import SetupError, UnsupportedError
-from interrolang.models.classifier import Batch, Classifier, Floats
-from interrolang.models.embedding_path import EmbeddingPath
+from interrolang.models.classifier import Batch, Classifier, tracked
 from interrolang.models.hub import best_device
 from interrolang.models.recorded_facts import recorded_facts
-from interrolang.models.speedups import first_token_only, frozen_for_speed
+from interrolang.models.speedups import first_token_only, frozen_for_speed, precision
 from interrolang.words import Span, Texts
 
 _TOKENISED_AT_ONCE = 4096
 _UNLIMITED = 1_000_000
 Encoding = dict[str, list[int]]
+Inputs = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class TransformerClassifier(Classifier):
     """Takes ownership of `model` and `tokenizer`."""
 
     has_gradients = True
+    has_representations = True
 
     def __init__(self, model: Any, tokenizer: Any, name: str) -> None:
         config = model.config
@@ -44,13 +47,15 @@ class TransformerClassifier(Classifier):
         self._model = frozen_for_speed(model.float(), self.device)
         self._tokenizer = tokenizer
         self.max_tokens = _max_tokens(model, tokenizer)
-        self._batch_tokens = 1024 if self.device == "cpu" else 16384
+        self.batch_tokens = 1024 if self.device == "cpu" else 16384
         pad_id = getattr(config, "pad_token_id", None)
         self._pads = pad_id is not None and pad_id == tokenizer.pad_token_id and tokenizer.padding_side == "right"
         if pad_id is None:
             # Decoders refuse a batch without a padding id. None is padded, so any id that no token has will do.
             config.pad_token_id = -1
         config.use_cache = False
+        blank_ids = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id)
+        self.blank_id: int = next((id for id in blank_ids if id is not None), 0)
 
     @cached_property
     def facts(self) -> dict[str, str]:
@@ -84,39 +89,52 @@ class TransformerClassifier(Classifier):
                 spans[field] = (read[0][0], len(text)) if from_end else (0, read[-1][1])
         return tuple(spans)
 
-    def path_gradients(self, tokens: Tokens, target: int, alphas: Sequence[float]) -> Iterator[tuple[float, Floats]]:
-        """At each point from the blank text (0) to the real one (1): the logit, and its slope by token."""
-        blank_ids = (self._tokenizer.pad_token_id, self._tokenizer.eos_token_id, self._tokenizer.unk_token_id)
-        blank_id = next((id for id in blank_ids if id is not None), 0)
-        is_text = torch.tensor([field is not None for field in tokens.fields], device=self.device)
-        size = max(1, self._batch_tokens // 2 // len(is_text))
-        for start in range(0, len(alphas), size):
-            points = torch.tensor(alphas[start : start + size], dtype=torch.float32, device=self.device)
-            inputs = self._as_tensors([tokens.encoding] * len(points))
-            with self._lock, torch.enable_grad(), EmbeddingPath(self._model, is_text, blank_id, points) as path:
-                logit = self._logits(inputs)[:, target]
-                slopes = path.slopes(logit)
-            yield from zip(logit.tolist(), slopes.cpu().double().numpy(), strict=True)
+    @contextmanager
+    def opened(self) -> Iterator[Any]:
+        """The network, for one thread alone. Whatever is changed in it must be undone before leaving."""
+        with self._lock, first_token_only(self._model):
+            yield self._model
 
-    def _run(self, texts: Sequence[Texts]) -> Iterator[Batch]:
+    def representations(self, texts: Sequence[Texts]) -> NDArray[np.float32]:
+        layers = [module for module in self._model.modules() if isinstance(module, torch.nn.Linear)]
+        if not layers or layers[-1].out_features != len(self.classes):
+            raise UnsupportedError(f"That needs a model whose last layer is linear, and that of {self.name} is not.")
+
+        def read(network: Any, inputs: Inputs) -> torch.Tensor:
+            seen: list[torch.Tensor] = []
+            with layers[-1].register_forward_pre_hook(lambda _, states: seen.append(states[0])):
+                network(**inputs)
+            if seen[0].dim() == 2:
+                return seen[0]
+            # A decoder scores every token, and keeps the last.
+            return seen[0][torch.arange(len(seen[0])), inputs["attention_mask"].sum(dim=1) - 1]
+
+        rows = np.empty((len(texts), layers[-1].in_features), np.float32)
+        for positions, batch in tracked(self._each_batch(texts, read), len(texts), "Reading texts with the model"):
+            rows[list(positions)] = batch
+        return rows
+
+    def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
+        def read(network: Any, inputs: Inputs) -> torch.Tensor:
+            with precision(network, rough):
+                logits: torch.Tensor = network(**inputs).logits
+            return logits.cpu().double().softmax(dim=-1)
+
+        return self._each_batch(texts, read)
+
+    def _each_batch(self, texts: Sequence[Texts], read: Callable[[Any, Inputs], torch.Tensor]) -> Iterator[Batch]:
         order = sorted(range(len(texts)), key=lambda position: sum(map(len, texts[position])))
         for start in range(0, len(order), _TOKENISED_AT_ONCE):
             positions = order[start : start + _TOKENISED_AT_ONCE]
             encoded = self._tokenise([texts[position] for position in positions])
             encodings = [dict(zip(encoded, rows, strict=True)) for rows in zip(*encoded.values(), strict=True)]
             for members in self._batches(encoded["input_ids"]):
-                inputs = self._as_tensors([encodings[member] for member in members])
-                with self._lock, torch.inference_mode():
-                    logits = self._logits(inputs).cpu()
-                probabilities = logits.double().softmax(dim=-1).numpy()
-                if np.isnan(probabilities).any():
+                inputs = self.as_tensors([encodings[member] for member in members])
+                with self.opened() as network, torch.inference_mode():
+                    values = read(network, inputs).cpu().numpy()
+                if np.isnan(values).any():
                     raise SetupError(f"{self.name} returned something that is not a number.")
-                yield [positions[member] for member in members], probabilities
-
-    def _logits(self, inputs: dict[str, torch.Tensor]) -> torch.Tensor:
-        with first_token_only(self._model):
-            logits: torch.Tensor = self._model(**inputs).logits
-        return logits
+                yield [positions[member] for member in members], values
 
     def _tokenise(self, texts: Sequence[Texts], **options: bool) -> Any:
         inputs = [text[0] if len(text) == 1 else text for text in texts]
@@ -136,14 +154,14 @@ class TransformerClassifier(Classifier):
         kinds = [(ids.count(end_id), 0 if self._pads else len(ids)) for ids in token_ids]
         batch: list[int] = []
         for index in sorted(range(len(token_ids)), key=lambda index: (kinds[index], len(token_ids[index]))):
-            full = (len(batch) + 1) * len(token_ids[index]) > self._batch_tokens
+            full = (len(batch) + 1) * len(token_ids[index]) > self.batch_tokens
             if batch and (full or kinds[index] != kinds[batch[0]]):
                 yield batch
                 batch = []
             batch.append(index)
         yield batch
 
-    def _as_tensors(self, encodings: Sequence[Encoding]) -> dict[str, torch.Tensor]:
+    def as_tensors(self, encodings: Sequence[Encoding]) -> Inputs:
         length = max(len(encoding["input_ids"]) for encoding in encodings)
         tensors = {}
         for key in encodings[0]:
@@ -151,6 +169,15 @@ class TransformerClassifier(Classifier):
             rows = [encoding[key] + [filler] * (length - len(encoding[key])) for encoding in encodings]
             tensors[key] = torch.tensor(rows, device=self.device)
         return tensors
+
+
+def with_gradients(model: Classifier) -> TransformerClassifier:
+    if not isinstance(model, TransformerClassifier):
+        raise UnsupportedError(
+            f"That method needs the model's gradients or attention, and {model.name} gives only probabilities. "
+            "The methods erasure, occlusion, lime and shap work without them."
+        )
+    return model
 
 
 def _refuse_other_heads(config: Any, name: str) -> None:

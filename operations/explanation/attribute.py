@@ -3,35 +3,45 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from interrolang.blocks import Bar, Block, Chart, Text
-from interrolang.dataset.rows import Row
-from interrolang.errors import UnsupportedError
-from interrolang.methods.occlusion import occlusion, part_read
-from interrolang.operation import NOT_IN_RESULTS, ClassName, Context, EachText, Order, RowItem, Top
+from interrolang.dataset.rows import Row, filter_for
+from interrolang.methods.attribution.scoring import DEFAULT_METHOD, UNSIGNED, Method, score_words
+from interrolang.methods.passage import Passage
+from interrolang.operation import (
+    NOT_IN_RESULTS,
+    ClassName,
+    Context,
+    EachText,
+    Items,
+    Order,
+    RowItem,
+    Suggestion,
+    Top,
+    suggestion,
+)
 from interrolang.phrasing import listing, percent, quoted, shorten
 from interrolang.words import Span, Word, split_sentences, split_words
 
 from ..wording import sentences, with_probability
+from .method_names import METHOD_NAMES
 
-Method = Literal[
-    "integrated_gradients",
-    "gradient",
-    "input_x_gradient",
-    "smoothgrad",
-    "deeplift",
-    "occlusion",
-    "omission",
-    "lime",
-    "shap",
-    "attention",
-]
-_NOTES = {
+_SCORE_IS = {
+    "erasure": (
+        "how far the log odds of the class fall, on average, when the {level} is deleted, adjusted so that those come"
+        " first whose deletion together hurts most"
+    ),
     "integrated_gradients": (
-        "Method: integrated gradients. A score is a word's share in the change of the model's raw score "
-        "(logit) for the class, from a blank text to this one."
+        "the {level}'s share in the change of the model's raw score (logit) for the class, from a blank text to this"
+        " one"
     ),
-    "occlusion": (
-        "Method: occlusion. A score is how far the log odds of the class fall when that word alone is left out."
-    ),
+    "gradient": "how strongly the model's raw score for the class reacts to a tiny change of the {level}",
+    "input_x_gradient": "how the model's raw score for the class reacts when the {level} is turned up a little",
+    "smoothgrad": "how strongly the class's raw score reacts to a tiny change of the {level}, over noisy copies",
+    "deeplift": "the {level}'s part in the difference between this text and a blank one, passed back through the model",
+    "occlusion": "how far the log odds of the class fall when that {level} alone is left out",
+    "omission": "how far the model's inner picture of the text moves when that {level} alone is left out",
+    "lime": "the {level}'s weight in a simple model of the log odds, fitted to copies with random {level}s left out",
+    "shap": "what the {level} adds to the log odds of the class, on average over combinations of the others",
+    "attention": "how much attention the last layer pays to the {level}, which need not mean that it decides",
 }
 _NOTABLE_SHARE = 0.25
 
@@ -57,58 +67,58 @@ class Attribute(EachText[Attribution]):
 
     class_: ClassName = None
     level: Literal["word", "sentence"] = "word"
-    method: Method | None = None
+    method: Method = DEFAULT_METHOD
     order: Order = "most"
     top: Top = 5
 
+    @property
+    def _is_signed(self) -> bool:
+        return self.method not in UNSIGNED
+
     def examine(self, row: Row, context: Context) -> Attribution:
         model = context.workspace.model
-        method = self.method or ("integrated_gradients" if model.has_gradients else "occlusion")
         name = self.class_ or model.predict_one(row.texts).label
-        words, error = split_words(row.texts), None
-        if method == "integrated_gradients":
-            # Imported here because it brings in torch, which listing the operations must not wait for.
-            from interrolang.methods.integrated_gradients import integrated_gradients
-
-            integral = integrated_gradients(model, row.texts, words, model.classes.index(name))
-            scores, error = integral.scores, integral.error
-        elif method == "occlusion":
-            cut, read = part_read(model, row.texts)
-            falls = occlusion(model, cut, [[word] for word in read], model.classes.index(name))
-            by_place = {(word.field, word.start): fall for word, fall in zip(read, falls, strict=True)}
-            scores = [by_place.get((word.field, word.start), 0.0) for word in words]
-        else:
-            raise UnsupportedError(f"The method {method} is not in this version. It has {listing(_NOTES)}.")
-        spans = model.read_spans(row.texts)
-        parts = [(part, score) for part, score in self._parts(row, words, scores) if part.starts_within(spans)]
-        texts, fields, places = [w.text for w in words], [w.field for w in words], [(w.start, w.end) for w in words]
-        return Attribution(row, name, method, texts, fields, places, scores, error, parts)
-
-    def _parts(self, row: Row, words: list[Word], scores: list[float]) -> Iterator[tuple[Word, float]]:
-        for group in split_sentences(words) if self.level == "sentence" else ([at] for at in range(len(words))):
-            first, last = words[group[0]], words[group[-1]]
-            text = row.texts[first.field][first.start : last.end]
-            yield (
-                Word(text, first.field, first.start, last.end, all(words[at].is_mark for at in group)),
-                sum(scores[at] for at in group),
-            )
+        passage = Passage.of(model, row.texts)
+        by_sentence = self.level == "sentence"
+        scored = passage.in_sentences() if by_sentence else passage
+        scores = score_words(scored, model.classes.index(name), self.method)
+        parts = list(zip(scored.words, scores.by_word.tolist(), strict=True))
+        groups = split_sentences(passage.words) if by_sentence else [[at] for at in range(len(passage))]
+        by_word = {
+            passage.words[at]: score / len(group)
+            for group, (_, score) in zip(groups, parts, strict=True)
+            for at in group
+        }
+        words = split_words(row.texts)
+        return Attribution(
+            row,
+            name,
+            self.method,
+            [word.text for word in words],
+            [word.field for word in words],
+            [(word.start, word.end) for word in words],
+            [by_word.get(word, 0.0) for word in words],
+            scores.convergence_error,
+            parts,
+        )
 
     def describe_item(self, item: Attribution, context: Context) -> Iterator[Block]:
         prediction = context.workspace.model.predict_one(item.row.texts)
         ranked = self._ranked(item.parts)[: self.top]
         yield Text(sentences(self._finding(item, ranked), f"The model predicts {with_probability(prediction)}."))
-        yield context.picture(item.row, item.parts, item.class_)
+        yield context.picture(item.row, item.parts, item.class_ if self._is_signed else "")
         if ranked and (len(context.rows) == 1 or "top" in self.model_fields_set):
             names = context.workspace.field_names(item.row)
             bars = [
                 Bar(
                     shorten(part.text, 60) + (f" ({names[part.field]})" if names[part.field] else ""),
                     score,
-                    f"{score:+.2f}",
+                    f"{score:+.2f}" if self._is_signed else f"{score:.3g}",
                 )
                 for part, score in ranked
             ]
-            yield Chart(f"Effect on {item.class_}", bars, full=max(abs(score) for _, score in item.parts))
+            title = f"Effect on {item.class_}" if self._is_signed else "Weight"
+            yield Chart(title, bars, full=max(abs(score) for _, score in item.parts))
 
     def _ranked(self, parts: Sequence[tuple[Word, float]]) -> list[tuple[Word, float]]:
         """Punctuation is named only where it weighs heavily."""
@@ -118,13 +128,13 @@ class Attribute(EachText[Attribution]):
 
     def _finding(self, item: Attribution, ranked: Sequence[tuple[Word, float]]) -> str:
         largest = max((abs(score) for _, score in item.parts), default=0)
-        if largest < 1e-6:
+        if largest < 1e-9:
             return f"No {self.level} of {item.row.name} has a measurable effect on {item.class_}."
+        first = listing(quoted(part.text) for part, _ in ranked[:3])
+        if not self._is_signed:
+            return f"In {item.row.name}, the {self.order} weight lies on {first}."
         if self.order == "least":
-            return (
-                f"In {item.row.name}, what matters least to {item.class_} is"
-                f" {listing(quoted(p.text) for p, _ in ranked[:3])}."
-            )
+            return f"In {item.row.name}, what matters least to {item.class_} is {first}."
         notable = [(quoted(part.text), score) for part, score in ranked if abs(score) >= _NOTABLE_SHARE * largest]
         sides = {
             "for": [text for text, score in notable if score > 0][:3],
@@ -139,14 +149,13 @@ class Attribute(EachText[Attribution]):
 
     def footnote(self, items: Sequence[Attribution], context: Context) -> str:
         error = max(item.convergence_error or 0 for item in items)
-        fallback = self.method is None and not context.workspace.model.has_gradients
+        unsettled = f"The calculation did not settle (error {percent(error)}), so take the scores as rough."
         return sentences(
-            _NOTES[items[0].method],
-            "A sentence's score is the sum of its words'." if self.level == "sentence" else "",
-            "Integrated gradients would need gradients, which this model does not give." if fallback else "",
-            (
-                f"The calculation did not settle (error {percent(error)}), so take the scores as rough."
-                if error > 0.1
-                else ""
-            ),
+            f"Method: {METHOD_NAMES[self.method]}. A score is {_SCORE_IS[self.method].format(level=self.level)}.",
+            "" if self._is_signed else "It does not say for which class the weight counts.",
+            unsettled if error > 0.1 else "",
         )
+
+    def suggest(self, result: Items[Attribution], context: Context) -> Iterator[Suggestion]:
+        if len(result.items) == 1:
+            yield suggestion("Can this explanation be trusted?", filter_for([result.items[0].row]), "faithfulness")

@@ -1,17 +1,27 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib import resources
 
 from interrolang.blocks import Block, Text
 from interrolang.dataset.rows import Row
-from interrolang.methods.evidence import Evidence, gather_evidence
+from interrolang.errors import SetupError
+from interrolang.methods.changes import joined
+from interrolang.methods.evidence import Evidence, gather_evidence, similar_case
+from interrolang.methods.rewording import reword
 from interrolang.models.classifier import Prediction
 from interrolang.operation import NOT_IN_RESULTS, Context, EachText, RowItem
-from interrolang.phrasing import listing, percent, quoted
-from interrolang.words import Word
+from interrolang.phrasing import percent, quoted
 
-from ..wording import sentences, verdict, with_probability
+from ..wording import excerpt, named_words, sentences, verdict, with_probability
 
 _CLEAR_FALL = 0.05
+_VERY_SURE, _FAIRLY_SURE = 0.95, 0.75
+
+
+@dataclass(frozen=True)
+class Case(RowItem):
+    shared_word: str
+    label: str
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,9 @@ class Reasons(RowItem):
     confidence: float
     supporting: list[str]
     without_supporting: Prediction | None
+    supporting_alone: Prediction | None
     opposing: list[str]
+    similar: Case | None
     evidence: Evidence = field(metadata=NOT_IN_RESULTS)
 
 
@@ -33,21 +45,27 @@ class Rationale(EachText[Reasons]):
     def examine(self, row: Row, context: Context) -> Reasons:
         model = context.workspace.model
         prediction, evidence = model.predict_one(row.texts), gather_evidence(model, row.texts)
-        supporting, opposing = _phrases(evidence.supporting, row), _phrases(evidence.opposing, row)
+        alike = similar_case(row, evidence.supporting, context.workspace.all_rows)
         return Reasons(
-            row, prediction.label, prediction.confidence, supporting, evidence.without_supporting, opposing, evidence
+            row,
+            prediction.label,
+            prediction.confidence,
+            [phrase.text for phrase in joined(row.texts, evidence.supporting)],
+            evidence.without_supporting,
+            evidence.supporting_alone,
+            [phrase.text for phrase in joined(row.texts, evidence.opposing)],
+            Case(*alike, model.predict_one(alike[0].texts).label) if alike else None,
+            evidence,
         )
 
     def describe_item(self, item: Reasons, context: Context) -> Iterator[Block]:
-        sureness = (
-            "is very sure" if item.confidence > 0.95 else "is fairly sure" if item.confidence > 0.75 else "is not sure"
-        )
-        opening = f"The model predicts {item.label} for {item.row.name}, and {sureness} ({percent(item.confidence)})."
-        against = (
-            f"{_listed(item.opposing)} {'pulls' if len(item.opposing) == 1 else 'pull'} the other way, but not enough."
-        )
-        yield Text(sentences(opening, verdict(item.row, item.label), _reason(item), against if item.opposing else ""))
+        prediction = context.workspace.model.predict_one(item.row.texts)
+        draft = [*_opening(item, prediction), *_reason(item), *_against(item), *_similar(item)]
+        worded, remark = _by_llm(draft, item, context) if context.workspace.settings.wording == "llm" else (draft, "")
+        yield Text(sentences(*worded))
         yield context.picture(item.row, item.evidence.scores, item.label)
+        if remark:
+            yield Text(remark, aside=True)
 
     def footnote(self, items: Sequence[Reasons], context: Context) -> str:
         return (
@@ -56,39 +74,61 @@ class Rationale(EachText[Reasons]):
         )
 
 
-def _reason(item: Reasons) -> str:
-    after = item.without_supporting
-    if after is None:
-        return "I found no single word that this rests on: of those I tried, leaving out any one does not weaken it."
-    words = _listed(item.supporting)
-    if len(item.evidence.scores) == 1:
-        return f"It has only {words} to go on."
-    them = "that word" if len(item.evidence.supporting) == 1 else "those words"
-    if after.label != item.label:
-        return f"The prediction hangs on {words}: without {them}, the model says {with_probability(after)}."
-    if item.confidence - after.confidence >= _CLEAR_FALL:
-        return (
-            f"It leans most on {words}. Without {them} it still says {item.label}, but the probability falls to"
-            f" {percent(after.confidence)}."
-        )
+def _opening(item: Reasons, prediction: Prediction) -> Iterator[str]:
+    sureness = "very" if item.confidence > _VERY_SURE else "fairly" if item.confidence > _FAIRLY_SURE else "not"
+    yield f"The model predicts {item.label} for {item.row.name}, and is {sureness} sure ({percent(item.confidence)})."
+    _, (second, probability), *others = sorted(prediction.probabilities.items(), key=lambda pair: -pair[1])
+    if others and sureness != "very":
+        yield f"Its second choice is {second} ({percent(probability)})."
+    if item.row.gold is not None:
+        yield verdict(item.row, item.label)
+
+
+def _reason(item: Reasons) -> Iterator[str]:
+    after, alone, evidence = item.without_supporting, item.supporting_alone, item.evidence
+    if after is None or alone is None:
+        yield "I found no word that speaks for this class, so the model seems to fall back on it."
+        return
+    words = named_words(item.row, evidence.supporting)
+    them = "that word" if len(evidence.supporting) == 1 else "those words"
+    if len(evidence.scores) == len(evidence.supporting):
+        yield f"It has only {words} to go on."
+    elif after.label != item.label:
+        cause = "The mistake" if after.label == item.row.gold else "The prediction"
+        yield f"{cause} hangs on {words}: without {them}, the model says {with_probability(after)}."
+    elif item.confidence - after.confidence >= _CLEAR_FALL:
+        yield f"It leans most on {words}."
+        yield f"Without {them} it still says {item.label}, but the probability falls to {percent(after.confidence)}."
+    else:
+        enough = f", which alone would give {with_probability(alone)}" if alone.label == item.label else ""
+        yield f"The strongest evidence is {words}{enough}."
+        yield f"But the model does not depend on {them}: given only the rest, it still says {with_probability(after)}."
+    if evidence.deletions_to_change:
+        yield f"It changes its mind once its top {evidence.deletions_to_change} words are gone."
+
+
+def _against(item: Reasons) -> Iterator[str]:
+    if item.opposing:
+        words, one = named_words(item.row, item.evidence.opposing), len(item.opposing) == 1
+        yield f"{words} {'pulls' if one else 'pull'} the other way, but not enough."
+
+
+def _similar(item: Reasons) -> Iterator[str]:
+    if case := item.similar:
+        outcome = f"is predicted {case.label} too" if case.label == item.label else f"is predicted {case.label} instead"
+        text = quoted(excerpt(case.row), 100)
+        yield f"A similar text with {quoted(case.shared_word)}, {case.row.name}, {outcome}: {text}"
+
+
+def _by_llm(draft: list[str], item: Reasons, context: Context) -> tuple[list[str], str]:
+    instruction = resources.files("interrolang.prompts").joinpath("rewording.txt").read_text(encoding="utf-8")
+    ids = [item.row.name, *([item.similar.row.name] if item.similar else [])]
+    try:
+        worded = reword(context.workspace.llm, instruction, draft, [*context.workspace.model.classes, *ids])
+    except SetupError as error:
+        return draft, f"This is not worded by the LLM. {error}"
+    changed = sum(new != old for new, old in zip(worded, draft, strict=True))
     return (
-        f"It leans most on {words}, but does not depend on {them}: given only the rest, it still says"
-        f" {with_probability(after)}."
+        worded,
+        f"An LLM reworded {changed} of these {len(draft)} sentences, and each was checked against the evidence.",
     )
-
-
-def _listed(phrases: Sequence[str]) -> str:
-    return listing(map(quoted, phrases))
-
-
-def _phrases(words: Sequence[Word], row: Row) -> list[str]:
-    """Joins words that stand side by side."""
-    runs: list[tuple[int, int, int]] = []
-    for word in sorted(words, key=lambda word: (word.field, word.start)):
-        adjoins = (
-            bool(runs)
-            and runs[-1][0] == word.field
-            and row.texts[word.field][runs[-1][2] : word.start] in ("", " ", " '", "'")
-        )
-        runs.append((word.field, runs.pop()[1] if adjoins else word.start, word.end))
-    return [row.texts[field][start:end] for field, start, end in runs]

@@ -6,10 +6,11 @@ from pydantic import Field
 from interrolang.blocks import Block, Change, Text
 from interrolang.dataset.rows import Row
 from interrolang.errors import MissingDetailError
+from interrolang.methods.changes import deletions
 from interrolang.methods.search import check_edits
 from interrolang.operation import Context
 from interrolang.phrasing import capitalised, listing, quoted
-from interrolang.words import phrase_pattern
+from interrolang.words import Word, phrase_pattern
 
 from .editing import Edited, Editing, changes_in_words, diff
 
@@ -32,8 +33,10 @@ class WhatIf(Editing):
             raise MissingDetailError("Which edit shall I try? Say, for example: what if we replace “dull” with “fun”?")
         model = context.workspace.model
         original = model.predict_one(row.texts)
-        replaced = [Change(*place, self.with_ or "") for place in _places(row, self.replace)]
-        removed = [_removal(row, *place) for place in _places(row, self.remove)]
+        replaced = [
+            Change(place.field, place.start, place.end, self.with_ or "") for place in _places(row, self.replace)
+        ]
+        removed = deletions(row.texts, _places(row, self.remove))
         changes = replaced + [change for change in removed if not any(_overlap(change, other) for other in replaced)]
         is_complete = bool(replaced or not self.replace) and bool(removed or not self.remove)
         if self.append:
@@ -69,19 +72,14 @@ class WhatIf(Editing):
         yield diff(item, edit, context)
 
 
-def _places(row: Row, phrase: str | None) -> list[tuple[int, int, int]]:
+def _places(row: Row, phrase: str | None) -> list[Word]:
     if phrase is None:
         return []
     return [
-        (field, *match.span())
+        Word(match[0], field, *match.span())
         for field, text in enumerate(row.texts)
         for match in phrase_pattern(phrase).finditer(text)
     ]
-
-
-def _removal(row: Row, field: int, start: int, end: int) -> Change:
-    """Takes the space before the phrase with it."""
-    return Change(field, start - row.texts[field][:start].endswith(" "), end, "")
 
 
 def _overlap(first: Change, second: Change) -> bool:

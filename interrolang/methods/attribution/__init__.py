@@ -1,0 +1,1 @@
+"""Scores for the words of one text."""

@@ -1,0 +1,33 @@
+"""Seeded samples, for operations that cannot afford every row."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, zip_longest
+
+from interrolang.dataset.rows import Row
+from interrolang.words import plain_words
+
+# No model reads much more than this of one text.
+_MOST_WORDS_COUNTED = 500
+
+
+def across_classes(rows: Sequence[Row], words: int, least: int) -> list[Row]:
+    """Rows of each gold label in turn, until they hold about so many words."""
+    by_label = defaultdict(list)
+    for row in random.Random(0).sample(rows, len(rows)):
+        by_label[row.gold].append(row)
+    sample: list[Row] = []
+    for row in filter(None, chain.from_iterable(zip_longest(*by_label.values()))):
+        if words <= 0 and len(sample) >= least:
+            break
+        sample.append(row)
+        words -= min(_MOST_WORDS_COUNTED, len(plain_words(row.texts)) + 1)
+    return sample
+
+
+def sample_note(sample: int, rows: Sequence[Row]) -> str:
+    if sample == len(rows):
+        return ""
+    evenly = ", drawn evenly across the gold labels" if len({row.gold for row in rows}) > 1 else ""
+    return f"This rests on a random sample of {sample:,} of the {len(rows):,} texts{evenly}."
