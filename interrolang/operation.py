@@ -171,6 +171,8 @@ class EachText(Operation[Items[Item]], Generic[Item]):
 
     scope = Scope.EACH
     texts_shown: ClassVar[int] = 5
+    texts_sampled: ClassVar[int] = 0
+    """Of a large subset, where that is more than are shown."""
 
     @abstractmethod
     def examine(self, row: Row, context: Context) -> Item: ...
@@ -187,8 +189,8 @@ class EachText(Operation[Items[Item]], Generic[Item]):
 
     def run(self, context: Context) -> Items[Item]:
         rows = context.rows
-        if not context.is_sized and len(rows) > 2 * self.texts_shown:
-            rows = random.Random(0).sample(rows, self.texts_shown)
+        if not context.is_sized and len(rows) > max(2 * self.texts_shown, self.texts_sampled):
+            rows = random.Random(0).sample(rows, max(self.texts_shown, self.texts_sampled))
         if len(rows) > limits.TEXTS_EXAMINED:
             raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
         return Items([self.examine(row, context) for row in rows])

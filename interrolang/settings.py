@@ -57,6 +57,7 @@ class Settings(_Strict):
     tokenizer: Any = None
     data: Any = None
     train: Any = None
+    templates: Any = None
     text: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(max_length=2)] = ()
     label: str | None = None
     id: str | None = None
@@ -118,7 +119,7 @@ def _read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SetupError(f"Cannot read {path.name} as UTF-8 TOML: {first_line(error)}") from error
-    for key in ("model", "data", "train"):
+    for key in ("model", "data", "train", "templates"):
         if isinstance(values.get(key), str) and (beside := path.parent / values[key]).exists():
             values[key] = beside
     return values

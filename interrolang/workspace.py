@@ -7,10 +7,11 @@ from typing import Self
 
 from interrolang import limits
 from interrolang.dataset.labels import has_generic_classes
-from interrolang.dataset.loading import build_dataset, read_tables
+from interrolang.dataset.loading import build_dataset, read_tables, read_templates
 from interrolang.dataset.rows import Dataset, Row
 from interrolang.errors import QueryError, UnsupportedError
 from interrolang.methods.influence import RefittedHead
+from interrolang.methods.synonyms import Thesaurus
 from interrolang.models.classifier import Classifier, Prediction
 from interrolang.models.llm import Llm, load_llm
 from interrolang.models.loading import load_classifier
@@ -31,10 +32,10 @@ class Workspace:
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
-        tables = read_tables(settings)
+        tables, templates = read_tables(settings), read_templates(settings)
         example = next((table.texts()[0] for table in tables.values()), ("An example.",) * max(1, len(settings.text)))
         model = load_classifier(settings.model, settings.tokenizer, example)
-        data = build_dataset(tables, model, settings)
+        data = build_dataset(tables, templates, model, settings)
         return cls(
             settings, model, data, SentenceEncoder(settings.similarity_model), MaskedLanguageModel(settings.masked_lm)
         )
@@ -72,6 +73,10 @@ class Workspace:
             raise QueryError(f"At most {limits.TRAINING_ROWS_TRACED:,} training rows can be traced.")
         labels = [self.model.classes.index(str(row.gold)) for row in rows]
         return RefittedHead(self.model.representations([row.texts for row in rows]), labels, len(self.model.classes))
+
+    @property
+    def thesaurus(self) -> Thesaurus:
+        return Thesaurus(self.model, self.masked_lm, self.sentence_encoder)
 
     @property
     def llm(self) -> Llm:

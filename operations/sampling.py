@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 from interrolang.dataset.rows import Row
@@ -12,13 +12,18 @@ from interrolang.words import plain_words
 _MOST_WORDS_COUNTED = 500
 
 
-def across_classes(rows: Sequence[Row], words: int, least: int) -> list[Row]:
-    """Rows of each gold label in turn, until they hold about so many words."""
+def across_classes(rows: Sequence[Row]) -> Iterator[Row]:
+    """Random rows of each gold label in turn."""
     by_label = defaultdict(list)
     for row in random.Random(0).sample(rows, len(rows)):
         by_label[row.gold].append(row)
+    return filter(None, chain.from_iterable(zip_longest(*by_label.values())))
+
+
+def first_holding(rows: Iterable[Row], words: int, least: int) -> list[Row]:
+    """As many rows as hold about so many words."""
     sample: list[Row] = []
-    for row in filter(None, chain.from_iterable(zip_longest(*by_label.values()))):
+    for row in rows:
         if words <= 0 and len(sample) >= least:
             break
         sample.append(row)

@@ -85,6 +85,15 @@ def parse(
         print(json.dumps(report_reading(line, language, reader)), flush=True)
 
 
+@app.command()
+def install_textattack() -> None:
+    """Build the separate environment in which TextAttack's recipes run."""
+    from interrolang.methods.recipes import environment
+
+    environment.build()
+    print(f"TextAttack is ready in {environment.folder()}.")
+
+
 def _input_lines() -> Iterator[str]:
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace")

@@ -29,6 +29,7 @@ class Source:
     model: Annotated[str | None, _flag("A Hugging Face classifier. Default: the demo's.", "NAME_OR_FOLDER")] = None
     data: Annotated[str | None, _flag("CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a Hub id.", "FILE")] = None
     train: Annotated[str | None, _flag("The model's training data.", "FILE")] = None
+    templates: Annotated[str | None, _flag("Your own behavioural tests, for checklist.", "FILE")] = None
     text: Annotated[list[str] | None, _flag("The text column; twice for pairs.", "COLUMN")] = None
     label: Annotated[str | None, _flag("The gold label column, or none.", "COLUMN")] = None
     id: Annotated[str | None, _flag("The id column, or none.", "COLUMN")] = None

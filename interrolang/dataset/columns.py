@@ -18,9 +18,10 @@ _PAIRS = [
     ("text a", "text b"),
     ("text", "text pair"),
 ]
-_TEXTS = ["sentence", "review", "tweet", "content", "comment", "message", "utterance", "body", "document"]
+_TEXTS = ["sentence", "review", "tweet", "content", "comment", "message", "utterance", "body", "document", "template"]
 _TEXTS += [f"{name} text" for name in ("review", "tweet", "comment", "message")]
 _LABELS = ["labels", "gold", "gold label", "true label", "class", "target", "sentiment", "intent", "category", "y"]
+_LABELS += ["expected", "expected label"]
 _PREDICTIONS = ("pred", "output", "model", "guess")
 
 KNOWN_NAMES = frozenset(["id", "text", "label", *_TEXTS, *_LABELS, *(name for pair in _PAIRS for name in pair)])

@@ -9,8 +9,9 @@ from interrolang import limits
 from interrolang.dataset import columns
 from interrolang.dataset.labels import LabelColumn, has_generic_classes, match_labels
 from interrolang.dataset.readers import read_source
-from interrolang.dataset.rows import Dataset, Row
+from interrolang.dataset.rows import Dataset, Row, Template
 from interrolang.dataset.table import Table
+from interrolang.dataset.templates import expand_templates
 from interrolang.errors import SetupError
 from interrolang.models.classifier import Classifier
 from interrolang.phrasing import listing
@@ -47,17 +48,43 @@ def read_tables(settings: Settings) -> dict[SplitName, TextTable]:
     return tables
 
 
-def build_dataset(tables: dict[SplitName, TextTable], model: Classifier, settings: Settings) -> Dataset:
+def read_templates(settings: Settings) -> TextTable | None:
+    """The columns are found by their names, which need not be the data's."""
+    if settings.templates is None:
+        return None
+    table, _ = read_source(settings.templates, columns.KNOWN_NAMES | set(map(fold, settings.text)))
+    as_in_data = all(find_name(name, table.columns) for name in settings.text)
+    return TextTable(table, columns.text_columns(table, settings.text if as_in_data else ()))
+
+
+def build_dataset(
+    tables: dict[SplitName, TextTable], templates: TextTable | None, model: Classifier, settings: Settings
+) -> Dataset:
     label_map = {**_name_classes(model, settings.classes), **settings.label_map}
     rows = {split: _rows(table, split, model, settings, label_map) for split, table in tables.items()}
+    expanded = _templates(templates, tables, model, settings, label_map) if templates else []
     if not tables:
-        return Dataset("no data", (), (), ())
+        return Dataset("no data", (), (), (), templates=expanded)
     first = next(iter(tables.values()))
     others = dict.fromkeys(name for split in rows.values() for name in split[0].others)
     skipped = sum(len(table.table.columns[table.text_columns[0]]) - len(rows[split]) for split, table in tables.items())
     train_name = tables["train"].table.name if "train" in tables else None
     test, train = rows.get("test", ()), rows.get("train", ())
-    return Dataset(first.table.name, first.text_columns, tuple(others), test, train, train_name, skipped)
+    return Dataset(first.table.name, first.text_columns, tuple(others), test, train, train_name, skipped, expanded)
+
+
+def _templates(
+    source: TextTable,
+    tables: dict[SplitName, TextTable],
+    model: Classifier,
+    settings: Settings,
+    label_map: dict[str, str],
+) -> list[Template]:
+    if any(len(table.text_columns) != len(source.text_columns) for table in tables.values()):
+        raise SetupError("One of the data and the templates has pairs of texts, and the other single texts.")
+    label = find_name(settings.label or "", source.table.columns)
+    own_columns = settings.model_copy(update={"label": label, "id": "none"})
+    return expand_templates(_rows(source, "test", model, own_columns, label_map), source.table.name)
 
 
 def _name_classes(model: Classifier, names: Sequence[str]) -> dict[str, str]:

@@ -31,6 +31,13 @@ class Row:
 
 
 @dataclass(frozen=True)
+class Template:
+    source: Texts
+    expected: str
+    cases: Sequence[Texts]
+
+
+@dataclass(frozen=True)
 class Dataset:
     name: str
     text_columns: tuple[str, ...]
@@ -40,6 +47,7 @@ class Dataset:
     train_name: str | None = None
     skipped: int = 0
     """Rows of the source that hold no text."""
+    templates: Sequence[Template] = ()
 
     def group_values(self) -> dict[str, str]:
         """The column of each value, for columns that sort the rows into a few named groups."""

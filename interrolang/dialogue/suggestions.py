@@ -43,7 +43,7 @@ def _about_one(row: Row) -> Iterator[Suggestion]:
     yield suggestion(f"Why does {row.name} get its prediction?", filter, "rationale")
     yield suggestion("What would change the prediction?", filter, "counterfactual")
     yield suggestion("Which words matter most?", filter, "attribute")
-    yield suggestion("Could typos fool the model here?", filter, "adversarial")
+    yield suggestion("Could a harmless edit fool the model?", filter, "adversarial")
     yield suggestion("Show similar texts", filter, "similar")
     yield suggestion("Which words are enough to fix the prediction?", filter, "anchor")
     yield suggestion("Which training rows are behind this?", filter, "influence")

@@ -11,7 +11,7 @@ from interrolang.methods.passage import Passage
 from interrolang.words import Texts, Word
 
 PRECISION = 0.95
-_SEARCH_TRIALS, _SEARCH_FAILURES, _TRIALS_AT_ONCE = 80, 2, 10
+_SEARCH_TRIALS, _SEARCH_FAILURES, _TRIALS_AT_ONCE = 90, 1, 10
 _FINAL_TRIALS, _FINAL_TRIALS_WHEN_LONG, _LONG = 200, 100, 60
 _SHARE_CHANGED = 0.5
 _GROWTH = 1.4
@@ -49,7 +49,7 @@ class AnchorSearch:
             held = fewer if fewer and self._holds(fewer) else held
         trials = _FINAL_TRIALS if len(passage) <= _LONG else _FINAL_TRIALS_WHEN_LONG
         precision = self._agreeing(held, trials, rough=False) / trials
-        base_rate = self._agreeing([], trials // 2, rough=False) / (trials // 2) if held else precision
+        base_rate = self._agreeing([], trials // 2, rough=True) / (trials // 2) if held else precision
         return Rule([passage.words[at] for at in sorted(held)], precision, trials, base_rate)
 
     def _holds(self, held: Sequence[int]) -> bool:

@@ -1,6 +1,9 @@
 """Edits as spans of the original string, so that all the rest stays byte for byte."""
 
+import re
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
 
 from interrolang.blocks import Change
 from interrolang.words import Texts, Word
@@ -17,8 +20,18 @@ def apply_changes(texts: Texts, changes: Iterable[Change]) -> Texts:
     return tuple("".join(made) + text[end:] or " " for made, text, end in zip(pieces, texts, ends, strict=True))
 
 
-def touch(first: Change, second: Change) -> bool:
-    return first.field == second.field and first.start <= second.end and second.start <= first.end
+def changes_between(texts: Texts, edited: Texts) -> list[Change]:
+    """The changes, in whole words, that turn one into the other."""
+    changes = []
+    for field, pair in enumerate(zip(texts, edited, strict=True)):
+        old, new = (re.findall(r"\w+|\W", text) for text in pair)
+        starts = [0, *accumulate(map(len, old))]
+        changes += [
+            Change(field, starts[first], starts[last], "".join(new[new_first:new_last]))
+            for kind, first, last, new_first, new_last in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+            if kind != "equal"
+        ]
+    return changes
 
 
 def replacement(word: Word, new: str) -> Change:

@@ -1,86 +1,160 @@
-"""Small edits that are meant to change what a text says, and do change its prediction."""
+"""Small edits that are meant to change what a text says, and do change its prediction.
+
+Flipping a model is easy, and mostly means nothing. So the costs favour taking out all the words that say the old class,
+for words that fit and that say the new class even alone.
+"""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
-from interrolang.blocks import Change
-from interrolang.methods.attribution.telling import telling_words
-from interrolang.methods.changes import replacement
+import numpy as np
+
+from interrolang.methods.attribution.erasure import mean_effects
+from interrolang.methods.changes import deletions
+from interrolang.methods.english import fitted, form_of, is_content_word, is_modifier, negation_changes
 from interrolang.methods.passage import Passage
-from interrolang.methods.search import EditSearch, Findings, Goal, Proposal, budget_for
-from interrolang.methods.word_classes import AUXILIARIES, NEGATIONS, is_content_word, takes_an
-from interrolang.models.classifier import Classifier
+from interrolang.methods.search import LONG, EditSearch, Findings, Goal, Proposal
+from interrolang.models.classifier import Floats
 from interrolang.models.masked_lm import Gap, MaskedLanguageModel
-from interrolang.words import Texts, Word, plain_words, split_words
+from interrolang.words import Word
 
-_WORDS_A_ROUND = 3
-_MOST_WORDS = 18
-_SUGGESTIONS = 80
-_TRIED_A_WORD = 12
-_CLEAR_MARGIN = math.log(9)
+_LEAST_CLEAR_MARGIN = math.log(99)
+_SHARE_OF_OLD_LEAD = 0.85
+_WORDS_A_ROUND, _WORDS_A_ROUND_WHEN_LONG = 4, 10
+_TRIED_A_WORD, _TRIED_A_WORD_WHEN_LONG, _TRIED_A_WORD_IN_PAIRS = 7, 2, 12
+_INSERTIONS_A_WORD = 2
+_PRIMING_WORDS = 4
+_PRIMED_FOR_WEAKNESS = 3
+# Characters after an added negation, where a further change would make a double one.
+_NEGATED = 45
+_FITTING, _RELATED, _OPPOSITE = 30, 25, 15
 
-
-def find_counterfactuals(
-    model: Classifier, masked_lm: MaskedLanguageModel, texts: Texts, target: int | None, wanted: int
-) -> Findings:
-    goal = Goal(int(model.probabilities([texts]).argmax()), target, _CLEAR_MARGIN)
-    length = len(plain_words(texts))
-    search = EditSearch(model, texts, goal, budget_for(length), most_changes=max(3, length // 3))
-    return search.run(_proposals(model, masked_lm, texts, goal), wanted)
-
-
-def _proposals(model: Classifier, masked_lm: MaskedLanguageModel, texts: Texts, goal: Goal) -> Iterator[list[Proposal]]:
-    ranked = [word for word, _ in telling_words(Passage.of(model, texts), goal.source) if not word.is_mark]
-    words = ([word for word in ranked if is_content_word(word.text)] or ranked)[:_MOST_WORDS]
-    negations = _negations(texts, ranked)
-    for start in range(0, len(words), _WORDS_A_ROUND):
-        yield _substitutions(model, masked_lm, texts, words[start : start + _WORDS_A_ROUND], goal) + negations
-        negations = []
+_REPLACING, _INSERTING, _DELETING, _NEGATING = 0.5, 1.5, 3.0, 2.0
+_FOR_MISFIT, _MISFIT_ALLOWED = 0.36, 8.5
+_FOR_DISTANCE = 0.1
+_FOR_OTHER_FORM = 1.5
+_FOR_WEAKNESS = 4.0
+_OFF_FOR_EFFECT = 1.5
+# A reader of a long text does not change their mind while much of it still says the old class.
+_OFF_FOR_OWN_LEAN, _OFF_FOR_OWN_LEAN_WHEN_LONG = 2.0, 4.0
 
 
-def _substitutions(
-    model: Classifier, masked_lm: MaskedLanguageModel, texts: Texts, words: Sequence[Word], goal: Goal
-) -> list[Proposal]:
-    fitting = masked_lm.fill([Gap.at(texts, word) for word in words], _SUGGESTIONS)
-    related = masked_lm.fill([Gap.at(texts, word, hinted=True) for word in words], _SUGGESTIONS)
-    proposals = []
-    for word, fits, relates in zip(words, fitting, related, strict=True):
-        options = {new: max(fits.get(new, -20), relates.get(new, -20)) for new in {**fits, **relates}}
-        options = {n: s for n, s in options.items() if n.lower() != word.text.lower() and is_content_word(n)}
-        # A word that the model reads as the new class even alone changes the meaning, not just the model's mind.
-        leans = goal.margins(model.try_out([(new,) for new in options])) if len(texts) == 1 else [0.0] * len(options)
-        costs = {
-            new: 1 - score / 8 + (0 if new in fits and new in relates else 0.3) + 2 / (1 + math.exp(min(lean, 20) / 3))
-            for (new, score), lean in zip(options.items(), leans, strict=True)
-        }
-        cheapest = sorted(costs, key=costs.__getitem__)[:_TRIED_A_WORD]
-        proposals += [Proposal(_fitted(texts, replacement(word, new)), costs[new]) for new in cheapest]
-    return proposals
+def find_counterfactuals(passage: Passage, masked_lm: MaskedLanguageModel, target: int | None, wanted: int) -> Findings:
+    model, source = passage.model, passage.predicted
+    lead = -float(Goal(source).margins(model.probabilities([passage.original]))[0])
+    goal = Goal(source, target, max(_LEAST_CLEAR_MARGIN, _SHARE_OF_OLD_LEAD * lead))
+    return EditSearch(model, passage.original, goal, wanted).run(_Proposer(passage, masked_lm, goal).groups())
 
 
-def _fitted(texts: Texts, change: Change) -> Change:
-    """Mends "a" or "an" before the new word."""
-    before = texts[change.field][: change.start]
-    wrong, right = ("a", "an") if takes_an(change.new) else ("an", "a")
-    if not f" {before.lower()}".endswith(f" {wrong} "):
-        return change
-    start = change.start - len(wrong) - 1
-    return Change(change.field, start, change.end, f"{before[start]}{right[1:]} {change.new}")
+@dataclass(frozen=True)
+class _Options:
+    words: list[str]
+    places: list[int]
+    """In the masked language model's words."""
+    weakness: Floats
+    """The cost of not saying the new class strongly."""
+    scale: float
+    """The strongest lean of any of them."""
 
 
-def _negations(texts: Texts, ranked: Sequence[Word]) -> list[Proposal]:
-    """Takes an English negation away or, where there is none, adds one."""
-    words = split_words(texts)
-    removals = [
-        Change(
-            word.field,
-            before.end if not NEGATIONS[key] else word.start,
-            word.end,
-            replacement(word, NEGATIONS[key]).new,
+class _Proposer:
+    def __init__(self, passage: Passage, masked_lm: MaskedLanguageModel, goal: Goal) -> None:
+        self._passage = passage
+        self._texts = passage.original
+        self._masked_lm = masked_lm
+        self._goal = goal
+        self._is_long = len(passage) > LONG
+        self._is_pair = len(passage.texts) > 1
+        self._present = {word.text.lower() for word in passage.words}
+        effects = mean_effects(passage, goal.source)
+        self._effects = dict(zip(passage.words, effects / max(effects.max(), 1e-9), strict=True))
+        self._leans: dict[str, float] = {}
+
+    def groups(self) -> Iterator[list[Proposal]]:
+        ranked = sorted((w for w in self._passage.words if not w.is_mark), key=lambda word: -self._effects[word])
+        words = [word for word in ranked if is_content_word(word.text) and word.text[0].isalpha()] or ranked
+        size = _WORDS_A_ROUND_WHEN_LONG if self._is_long else _WORDS_A_ROUND
+        modifiers = [word for word in ranked[:size] if is_modifier(self._texts, word)]
+        others = [
+            Proposal(change, _NEGATING, _NEGATED if change.start == change.end else 0)
+            for change in negation_changes(self._texts, ranked)
+        ]
+        others += [Proposal(deletions(self._texts, [w])[0], _DELETING - self._discount(w, 0)) for w in modifiers]
+        yield self._replacements(words[:size]) + others
+        if not self._is_pair:
+            # In a text that says one class throughout, only more of the same would fit without a push.
+            yield self._replacements(words[:size], primer=" , ".join(self._most_leaning()) + " . ")
+        if not self._is_long:
+            yield self._insertions(words[:size])
+        for start in range(size, len(words), size):
+            yield self._replacements(words[start : start + size])
+
+    def _replacements(self, words: Sequence[Word], primer: str = "") -> list[Proposal]:
+        """The masked language model says what fits in a word's place, what is related to it, and what is opposite."""
+        texts = self._texts
+        gaps = [
+            g
+            for w in words
+            for g in (Gap.at(texts, w).after_text(primer), Gap.at(texts, w, hinted=True), Gap.opposite_of(w))
+        ]
+        by_word = self._masked_lm.fill(gaps).reshape(len(words), 3, len(self._masked_lm.words))
+        options = self._options(
+            ranking
+            for fits, related, opposite in by_word
+            for ranking in ((fits, _FITTING), (fits + related, _RELATED), (fits + 2 * opposite, _OPPOSITE))
         )
-        for before, word in pairwise(words)
-        if (key := word.text.lower().replace("’", "'")) in NEGATIONS and before.field == word.field
-    ]
-    additions = [Change(word.field, word.end, word.end, " not") for word in ranked if word.text.lower() in AUXILIARIES]
-    return [Proposal(change, 1.5) for change in removals[:6]] or [Proposal(change, 2.2) for change in additions[:4]]
+        forms = np.array([form_of(option) for option in options.words])
+        own_leans = -self._leans_alone([word.text for word in words]) / options.scale
+        tried = _TRIED_A_WORD_WHEN_LONG if self._is_long else _TRIED_A_WORD_IN_PAIRS if self._is_pair else _TRIED_A_WORD
+        proposals = []
+        for word, own_lean, (fits, related, opposite) in zip(words, own_leans, by_word, strict=True):
+            nearness = np.maximum(related, opposite)[options.places]
+            costs = _REPLACING + _misfit(fits)[options.places] + options.weakness - self._discount(word, own_lean)
+            costs += _FOR_DISTANCE * (nearness.max(initial=-99) - nearness) + _FOR_OTHER_FORM * (
+                forms != form_of(word.text)
+            )
+            chosen = np.argsort(costs + _PRIMED_FOR_WEAKNESS * options.weakness * bool(primer))[:tried]
+            proposals += [Proposal(fitted(texts, word, options.words[at]), costs[at]) for at in chosen]
+        return proposals
+
+    def _insertions(self, words: Sequence[Word]) -> list[Proposal]:
+        by_word = self._masked_lm.fill([Gap.ahead_of(self._texts, word) for word in words])
+        options = self._options((fits, _FITTING) for fits in by_word)
+        proposals = []
+        for word, fits in zip(words, by_word, strict=True):
+            # Most places take no further word, which shows in how unlikely even the best one is.
+            costs = _INSERTING - _FOR_MISFIT * fits[options.places] + options.weakness
+            for at in costs.argsort()[:_INSERTIONS_A_WORD]:
+                proposals.append(Proposal(fitted(self._texts, word, options.words[at], ahead=True), costs[at]))
+        return proposals
+
+    def _options(self, rankings: Iterable[tuple[Floats, int]]) -> _Options:
+        """All words met so far, with the best few of each ranking."""
+        lm = self._masked_lm
+        likely = (lm.words[at] for scores, count in rankings for at in np.argpartition(-scores, count)[:count])
+        new = [word for word in dict.fromkeys(likely) if word not in self._leans and is_content_word(word)]
+        self._leans.update(zip(new, self._leans_alone(new), strict=True))
+        words = [word for word in self._leans if word not in self._present]
+        leans = np.array([self._leans[word] for word in words])
+        scale = float(np.abs(leans).max(initial=1e-9))
+        weakness = _FOR_WEAKNESS * (1 - np.clip(leans / scale, 0, 1)) * (not self._is_pair)
+        return _Options(words, [lm.places[word] for word in words], weakness, scale)
+
+    def _most_leaning(self) -> list[str]:
+        return sorted(self._leans, key=lambda word: -self._leans[word])[:_PRIMING_WORDS]
+
+    def _leans_alone(self, words: Sequence[str]) -> Floats:
+        """Towards the new class. One word says nothing about a pair."""
+        if self._is_pair:
+            return np.zeros(len(words))
+        return self._goal.margins(self._passage.model.try_out([(word,) for word in words], rough=True))
+
+    def _discount(self, word: Word, own_lean: float) -> float:
+        for_lean = _OFF_FOR_OWN_LEAN_WHEN_LONG if self._is_long else _OFF_FOR_OWN_LEAN
+        return float(_OFF_FOR_EFFECT * self._effects[word] + for_lean * np.clip(own_lean, 0, 1) ** 4)
+
+
+def _misfit(log_probabilities: Floats) -> Floats:
+    behind = log_probabilities.max() - log_probabilities
+    return np.asarray(_FOR_MISFIT * behind + np.maximum(0, behind - _MISFIT_ALLOWED))

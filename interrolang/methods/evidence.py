@@ -7,8 +7,8 @@ import numpy as np
 
 from interrolang.dataset.rows import Row
 from interrolang.methods.attribution.scoring import score_words
+from interrolang.methods.english import is_content_word
 from interrolang.methods.passage import Passage
-from interrolang.methods.word_classes import is_content_word
 from interrolang.models.classifier import Classifier, Prediction, log_odds
 from interrolang.words import Texts, Word, phrase_pattern, plain_words
 

@@ -1,26 +1,37 @@
 """The one edit search: a goal, proposals and a budget."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from math import ceil, fsum
 
 import numpy as np
 
 from interrolang.blocks import Change
-from interrolang.methods.changes import apply_changes, touch
+from interrolang.methods.changes import apply_changes
 from interrolang.models.classifier import Classifier, Floats
-from interrolang.words import Texts
+from interrolang.words import Texts, plain_words
 
-_CARRIED = 8
-_ROUNDS_ON_CARRIED = 6
-_LEAST_GAIN = 0.02
+LONG = 60
+"""From this many words on, a call of the model is dear, and few proposals are tried for each word."""
+
+_CARRIED, _CARRIED_WHEN_LONG = 16, 6
+_TOGETHER = (2, 3, 4, 6, 9, 14)
+_COST_BEFORE_THE_GOAL = 0.02
+_REPEAT_COST = 1.5
+_CHECKED_BEYOND_WANTED = 3
 
 
 @dataclass(frozen=True)
 class Proposal:
     change: Change
     cost: float = 1.0
-    """What a reader would hold against it. The cheapest edits that reach the goal win."""
+    """What a reader would hold against it, in the log odds that it must earn."""
+    reach: int = 0
+    """How many characters after it must stay as they are."""
+
+    def clashes(self, other: "Proposal") -> bool:
+        one, two = self.change, other.change
+        return one.field == two.field and one.start <= two.end + other.reach and two.start <= one.end + self.reach
 
 
 @dataclass(frozen=True)
@@ -29,8 +40,10 @@ class Goal:
 
     source: int
     target: int | None = None
-    clear_margin: float = 0.0
-    """The search goes on until the new class leads by these log odds, or its budget ends."""
+    clear_margin: float = 0.1
+    """A lead of the new class, in log odds, beyond which more is worth nothing."""
+    most_changed: float = 0.5
+    """The share of the words."""
 
     def margins(self, probabilities: Floats) -> Floats:
         logs = np.log(np.maximum(probabilities, 1e-12))
@@ -54,80 +67,123 @@ class Findings:
     tried: int
 
 
-_Trial = tuple[Proposal, ...]
+_Trial = frozenset[Proposal]
+# A smaller lead could be an error of rough precision.
+_LEAST_MARGIN = 0.05
 
 
-def check_edits(model: Classifier, texts: Texts, candidates: Sequence[Sequence[Change]]) -> list[Edit]:
+def check_edits(model: Classifier, candidates: Sequence[tuple[Texts, Iterable[Change]]]) -> list[Edit]:
     """Runs edits through the path that reported predictions take."""
-    edited = [apply_changes(texts, changes) for changes in candidates]
+    ordered = [(texts, sorted(changes, key=lambda c: (c.field, c.start))) for texts, changes in candidates]
+    edited = [apply_changes(texts, changes) for texts, changes in ordered]
     return [
-        Edit(new, prediction.label, prediction.probabilities, tuple(sorted(changes, key=lambda c: (c.field, c.start))))
-        for new, prediction, changes in zip(edited, model.predict(edited), candidates, strict=True)
+        Edit(new, prediction.label, prediction.probabilities, tuple(changes))
+        for new, prediction, (_, changes) in zip(edited, model.predict(edited), ordered, strict=True)
     ]
 
 
 class EditSearch:
-    """Greedy: each round tries a group of proposals on top of the best edit so far."""
+    """A local search. Each round makes or undoes proposals one at a time, then the best of those together."""
 
-    def __init__(self, model: Classifier, texts: Texts, goal: Goal, budget: int, most_changes: int) -> None:
+    def __init__(self, model: Classifier, texts: Texts, goal: Goal, wanted: int) -> None:
+        length = len(plain_words(texts))
         self._model = model
         self._texts = texts
         self._goal = goal
-        self._budget = budget
-        self._most_changes = most_changes
-        self._margins: dict[_Trial, float] = {(): float(goal.margins(model.probabilities([texts]))[0])}
+        self._wanted = wanted
+        # In model calls, so that results do not depend on the machine's speed.
+        self._budget = max(200, min(400, 16_000 // max(length, 1))) + 20 * min(wanted - 1, 20)
+        self._most_changes = max(3, ceil(goal.most_changed * length))
+        self._is_long = length > LONG
+        self._carried = _CARRIED_WHEN_LONG if self._is_long else _CARRIED
+        self._margins: dict[_Trial, float] = {frozenset(): float(goal.margins(model.probabilities([texts]))[0])}
 
-    def run(self, groups: Iterable[Sequence[Proposal]], wanted: int) -> Findings:
-        current: _Trial = ()
-        carried: list[Proposal] = []
-        reached: dict[_Trial, None] = {}
-        for group in chain(groups, repeat([], _ROUNDS_ON_CARRIED)):
-            fitting = [p for p in [*carried, *group] if not any(touch(p.change, made.change) for made in current)]
-            trials = [(*current, proposal) for proposal in fitting[: max(0, self._budget - self._tried)]]
-            self._try(trials)
-            clear = sorted((t for t in trials if self._margins[t] > self._goal.clear_margin), key=self._cost)
-            reached.update(dict.fromkeys(map(self._pruned, clear[: wanted + 1])))
-            if len(reached) >= wanted or self._tried >= self._budget:
+    def run(self, groups: Iterable[Sequence[Proposal]]) -> Findings:
+        """A further group of proposals is drawn only while the goal is not clearly reached."""
+        untried, current = iter(groups), _Trial()
+        gains: dict[Proposal, float] = {}
+        while self._tried < self._budget - len(_TOGETHER):
+            reached = self._margins[current] > _LEAST_MARGIN
+            is_done = self._margins[current] >= self._goal.clear_margin and len(self._best()) >= self._wanted
+            group = None if is_done else next(untried, None)
+            carried = sorted((p for p in gains if p not in current), key=lambda p: -gains[p])[: self._carried]
+            made = sorted(current, key=_place) if reached else []
+            rivals = [p for p in gains if p not in current and any(p.clashes(m) for m in made)]
+            moves = list(dict.fromkeys([*made, *(group or ()), *carried, *rivals[: self._carried * bool(made)]]))
+            best = self._round(current, moves, gains)
+            if best == current and group is None:
                 break
-            gaining = [t for t in trials if t not in clear and self._margins[t] > self._margins[current] + _LEAST_GAIN]
-            gaining.sort(key=lambda t: (self._margins[current] - self._margins[t]) / t[-1].cost)
-            if gaining and not clear and len(current) + 1 < self._most_changes:
-                current = gaining[0]
-            usable = (t[-1] for t in gaining if not any(touch(t[-1].change, made.change) for made in current))
-            carried = list(usable)[:_CARRIED]
-        return self._findings(list(reached), wanted)
+            current = best
+        return self._findings()
+
+    def _round(self, current: _Trial, moves: Sequence[Proposal], gains: dict[Proposal, float]) -> _Trial:
+        singly = {move: _after(current, move) for move in moves}
+        self._try(singly.values(), spare=len(_TOGETHER))
+        worth = {move: self._worth(trial) for move, trial in singly.items() if trial in self._margins}
+        gains.update({move: self._margins[singly[move]] - self._margins[current] for move in worth})
+        better = sorted(
+            (move for move in worth if worth[move] > self._worth(current)), key=worth.__getitem__, reverse=True
+        )
+        together = list(_accumulated(current, better))[: None if self._is_long else 1]
+        self._try(together)
+        tried = [trial for trial in (current, *singly.values(), *together) if trial in self._margins]
+        return max(tried, key=self._worth)
 
     @property
     def _tried(self) -> int:
         return len(self._margins) - 1
 
-    def _try(self, trials: Sequence[_Trial]) -> None:
-        new = [trial for trial in dict.fromkeys(trials) if trial not in self._margins]
+    def _try(self, trials: Iterable[_Trial], spare: int = 0) -> None:
+        new = [t for t in dict.fromkeys(trials) if t not in self._margins and len(t) <= self._most_changes]
+        new = new[: max(0, self._budget - spare - self._tried)]
         edited = [apply_changes(self._texts, (proposal.change for proposal in trial)) for trial in new]
-        self._margins.update(zip(new, self._goal.margins(self._model.try_out(edited)).tolist(), strict=True))
+        self._margins.update(zip(new, self._goal.margins(self._model.try_out(edited, rough=True)), strict=True))
 
-    def _pruned(self, trial: _Trial) -> _Trial:
-        """Undoes the changes that the goal does not need."""
-        needed = self._goal.clear_margin if self._margins[trial] > self._goal.clear_margin else 0
-        for proposal in trial[:-1]:
-            shorter = tuple(other for other in trial if other != proposal)
-            self._try([shorter])
-            if self._margins[shorter] > needed:
-                trial = shorter
-        return trial
+    def _worth(self, trial: _Trial) -> tuple[bool, float]:
+        margin, cost = self._margins[trial], fsum(proposal.cost for proposal in trial)
+        cost += _REPEAT_COST * (
+            len(trial) - len({proposal.change.new.rpartition(" ")[2] or proposal for proposal in trial})
+        )
+        if margin > _LEAST_MARGIN:
+            return True, min(margin, self._goal.clear_margin) - cost
+        return False, margin - _COST_BEFORE_THE_GOAL * max(cost, len(trial))
 
-    def _cost(self, trial: _Trial) -> float:
-        return sum(proposal.cost for proposal in trial)
+    def _best(self, spare: int = 0) -> list[_Trial]:
+        """The best edits that reach the goal, each with something of its own."""
+        chosen: list[_Trial] = []
+        for trial in sorted((t for t in self._margins if t and self._margins[t] > 0), key=self._worth, reverse=True):
+            if len(chosen) < self._wanted + spare and not any(other <= trial or trial <= other for other in chosen):
+                chosen.append(trial)
+        return chosen
 
-    def _findings(self, reached: list[_Trial], wanted: int) -> Findings:
-        best = max(self._margins, key=self._margins.__getitem__)
-        trials = sorted(reached, key=self._cost) or [self._pruned(best) if self._margins[best] > 0 else best]
-        edits = check_edits(self._model, self._texts, [[p.change for p in trial] for trial in trials if trial])
-        margins = self._goal.margins(self._model.probabilities([edit.texts for edit in edits]))
-        found = {edit.texts: edit for edit, margin in zip(edits, margins, strict=True) if margin > 0}
-        return Findings(list(found.values())[:wanted], edits[0] if edits and not found else None, self._tried)
+    def _findings(self) -> Findings:
+        nearest = sorted((trial for trial in self._margins if trial), key=lambda trial: -self._margins[trial])[:1]
+        for trials in (self._best(), self._best(_CHECKED_BEYOND_WANTED) + nearest):
+            edits = check_edits(self._model, [(self._texts, [p.change for p in trial]) for trial in trials])
+            margins = self._goal.margins(self._model.probabilities([edit.texts for edit in edits]))
+            found = {edit.texts: edit for edit, margin in zip(edits, margins, strict=True) if margin > 0}
+            if len(found) >= self._wanted:
+                break
+        return Findings(list(found.values())[: self._wanted], edits[-1] if edits and not found else None, self._tried)
 
 
-def budget_for(word_count: int) -> int:
-    """In model calls, so that results do not depend on the machine. Long texts cost more a call, and get fewer."""
-    return max(250, min(600, 20_000 // max(word_count, 1)))
+def _after(trial: _Trial, move: Proposal) -> _Trial:
+    """Undoes a proposal that is made. Makes any other, in place of those that it clashes with."""
+    rest = frozenset(made for made in trial if not made.clashes(move))
+    return rest if move in trial else rest | {move}
+
+
+def _accumulated(trial: _Trial, moves: Sequence[Proposal]) -> Iterator[_Trial]:
+    taken: list[Proposal] = []
+    for move in moves:
+        if not any(move.clashes(other) for other in taken):
+            taken.append(move)
+            trial = _after(trial, move)
+            if len(taken) in _TOGETHER:
+                yield trial
+    if len(taken) > 1:
+        yield trial
+
+
+def _place(proposal: Proposal) -> tuple[int, int]:
+    return proposal.change.field, proposal.change.start

@@ -2,16 +2,19 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
+from interrolang.models.classifier import Floats
 from interrolang.models.hub import loading, ready
 from interrolang.progress import report
 from interrolang.words import Texts, Word
 
-_CONTEXT_CHARACTERS = 150
-_BATCH_SIZE = 16
+_CONTEXT_CHARACTERS = 120
+_BATCH_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,24 @@ class Gap:
     @classmethod
     def at(cls, texts: Texts, word: Word, hinted: bool = False) -> Self:
         text = texts[word.field]
-        return cls(text[: word.start], text[word.end :], word.text if hinted else None)
+        before, after = text[: word.start][-_CONTEXT_CHARACTERS:], text[word.end :][:_CONTEXT_CHARACTERS]
+        return cls(before, after, word.text if hinted else None)
+
+    def after_text(self, text: str) -> Self:
+        return replace(self, before=text + self.before)
+
+    @classmethod
+    def ahead_of(cls, texts: Texts, word: Word) -> Self:
+        gap = cls.at(texts, word)
+        return cls(gap.before, f" {word.text}{gap.after}")
+
+    @classmethod
+    def opposite_of(cls, word: Word) -> Self:
+        return cls(f"either {word.text} or ", " .")
+
+    @classmethod
+    def synonym_of(cls, word: Word) -> Self:
+        return cls(f'another word for " {word.text} " is " ', ' " .')
 
 
 class MaskedLanguageModel:
@@ -48,46 +68,53 @@ class MaskedLanguageModel:
         return ready(model)
 
     @cached_property
-    def _words(self) -> dict[int, str]:
-        """The tokens that are whole words, by id."""
-        tokenizer = self._tokenizer
-        start = tokenizer.convert_ids_to_tokens(tokenizer("a a", add_special_tokens=False)["input_ids"])[-1]
-        joined = {id: tokenizer.convert_tokens_to_string([start, token]) for token, id in tokenizer.get_vocab().items()}
-        pairs = {id: text.split() for id, text in joined.items()}
-        return {id: pair[1] for id, pair in pairs.items() if len(pair) == 2 and pair[1].isalpha()}
+    def _token_ids(self) -> dict[str, int]:
+        """Of the tokens that are whole words in lower case."""
+        with self._lock:
+            tokenizer = self._tokenizer
+            start = tokenizer.convert_ids_to_tokens(tokenizer("a a", add_special_tokens=False)["input_ids"])[-1]
+            tokens = sorted(tokenizer.get_vocab().items(), key=lambda pair: pair[1])
+            pairs = [(tokenizer.convert_tokens_to_string([start, token]).split(), id) for token, id in tokens]
+        return {pair[1]: id for pair, id in pairs if len(pair) == 2 and pair[1].isalpha() and pair[1].islower()}
 
     @cached_property
-    def vocabulary(self) -> frozenset[str]:
-        with self._lock:
-            return frozenset(word.lower() for word in self._words.values())
+    def words(self) -> list[str]:
+        """The words that it can suggest."""
+        return list(self._token_ids)
 
-    def fill(self, gaps: Sequence[Gap], count: int) -> list[dict[str, float]]:
-        """For each gap, the likeliest whole words with their log probabilities."""
-        filled = []
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
+
+    def fill(self, gaps: Sequence[Gap]) -> Floats:
+        """By gap, the log probability of each of `words`."""
+        filled = np.empty((len(gaps), len(self.words)))
+        order = sorted(
+            range(len(gaps)), key=lambda at: len(gaps[at].before + gaps[at].after) * (1 + bool(gaps[at].hint))
+        )
         for start in range(0, len(gaps), _BATCH_SIZE):
             report("Finding words that fit", start / len(gaps))
+            batch = order[start : start + _BATCH_SIZE]
             with self._lock:
-                filled += self._fill_batch(gaps[start : start + _BATCH_SIZE], count)
+                filled[batch] = self._fill_batch([gaps[at] for at in batch])
         return filled
 
-    def _fill_batch(self, gaps: Sequence[Gap], count: int) -> list[dict[str, float]]:
+    def _fill_batch(self, gaps: Sequence[Gap]) -> Floats:
         import torch
+
+        from interrolang.models.speedups import precision
 
         inputs = self._tokenizer([self._masked(gap) for gap in gaps], padding=True, return_tensors="pt")
         inputs = inputs.to(self._model.device)
         at_gap = inputs["input_ids"] == self._tokenizer.mask_token_id
         # Scoring the whole vocabulary is the costly part, and is needed at the gaps alone.
         hook = self._model.get_output_embeddings().register_forward_pre_hook(lambda _, states: states[0][at_gap])
-        with hook, torch.inference_mode():
-            best = self._model(**inputs).logits.log_softmax(dim=-1).topk(2 * count)
-        return [
-            dict([(self._words[id], score) for id, score in zip(ids, scores, strict=True) if id in self._words][:count])
-            for ids, scores in zip(best.indices.tolist(), best.values.tolist(), strict=True)
-        ]
+        with hook, torch.inference_mode(), precision(self._model, rough=True):
+            logits = self._model(**inputs).logits
+        return np.asarray(logits.float().log_softmax(dim=-1).cpu().numpy()[:, list(self._token_ids.values())])
 
     def _masked(self, gap: Gap) -> str:
         mask = self._tokenizer.mask_token
-        before = gap.before[-_CONTEXT_CHARACTERS:].replace(mask, " ")
-        after = gap.after[:_CONTEXT_CHARACTERS].replace(mask, " ")
-        original = f"{before}{gap.hint}{after} {self._tokenizer.sep_token} " if gap.hint else ""
+        before, after, hint = (part.replace(mask, " ")[:1000] for part in (gap.before, gap.after, gap.hint or ""))
+        original = f"{before}{hint}{after} {self._tokenizer.sep_token} " if hint else ""
         return f"{original}{before}{mask}{after}"

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from interrolang.blocks import Bar, Block, Chart, Reveals, Text
-from interrolang.methods.word_classes import is_content_word
+from interrolang.methods.english import is_content_word
 from interrolang.operation import Context, Operation, Order, Scope, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing, quoted
 from interrolang.query.filters import Contains

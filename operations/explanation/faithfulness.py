@@ -12,7 +12,7 @@ from interrolang.methods.passage import Passage
 from interrolang.operation import Context, Operation, Scope, Suggestion, suggestion
 from interrolang.phrasing import listing, percent
 
-from ..sampling import across_classes, sample_note
+from ..sampling import across_classes, first_holding, sample_note
 from ..wording import sentences
 from .method_names import METHOD_NAMES
 
@@ -48,7 +48,8 @@ class Faithfulness(Operation[Comparison]):
 
     def run(self, context: Context) -> Comparison:
         model = context.workspace.model
-        rows = context.rows if context.is_sized else across_classes(context.rows, _WORDS_SAMPLED, _LEAST_SAMPLED)
+        sample = first_holding(across_classes(context.rows), _WORDS_SAMPLED, _LEAST_SAMPLED)
+        rows = context.rows if context.is_sized else sample
         if len(rows) > limits.TEXTS_EXAMINED:
             raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
         passages = [Passage.of(model, row.texts) for row in rows]

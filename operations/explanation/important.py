@@ -11,7 +11,7 @@ from interrolang.phrasing import counted, listing, quoted
 from interrolang.query.filters import Contains
 from interrolang.words import Word
 
-from ..sampling import across_classes, sample_note
+from ..sampling import across_classes, first_holding, sample_note
 from ..wording import sentences
 
 _WORDS_SAMPLED, _LEAST_SAMPLED = 20_000, 20
@@ -51,7 +51,7 @@ class Important(Operation[Drivers]):
 
     def run(self, context: Context) -> Drivers:
         model = context.workspace.model
-        rows = across_classes(context.rows, _WORDS_SAMPLED, _LEAST_SAMPLED)
+        rows = first_holding(across_classes(context.rows), _WORDS_SAMPLED, _LEAST_SAMPLED)
         predicted = Counter(prediction.label for prediction in context.workspace.predict(rows))
         commonest = sorted(model.classes, key=lambda name: -predicted[name])[:_MOST_CLASSES]
         classes = [self.class_] if self.class_ else [name for name in model.classes if name in commonest]

@@ -4,6 +4,7 @@ from itertools import chain, zip_longest
 from interrolang.blocks import Block, Text
 from interrolang.dataset.rows import Row
 from interrolang.methods.augmentation import Method, make_variants
+from interrolang.methods.passage import Passage
 from interrolang.operation import Context, Top
 from interrolang.phrasing import counted
 
@@ -12,7 +13,7 @@ from .editing import Edited, Editing, diff, shortfall
 
 _MIXED: tuple[Method, ...] = ("contextual", "spelling", "keyboard")
 _KINDS = {
-    "contextual": "other words that fit, in places that matter little to the model",
+    "contextual": "related words that fit the context",
     "spelling": "common misspellings",
     "keyboard": "slips onto a neighbouring key",
     "ocr": "misreadings by a scanner",
@@ -37,7 +38,8 @@ class Augment(Editing):
         model = context.workspace.model
         original = model.predict_one(row.texts)
         by_method = [
-            make_variants(model, context.workspace.masked_lm, row.texts, method, self.top) for method in self._methods
+            make_variants(Passage.of(model, row.texts), context.workspace.thesaurus, method, self.top)
+            for method in self._methods
         ]
         in_turn = {edit.texts: edit for edit in chain.from_iterable(zip_longest(*by_method)) if edit}
         return Edited(row, original.label, original.probabilities, list(in_turn.values())[: self.top])

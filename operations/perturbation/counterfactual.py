@@ -3,6 +3,7 @@ from collections.abc import Iterator, Sequence
 from interrolang.blocks import Block, Text
 from interrolang.dataset.rows import Row
 from interrolang.methods.counterfactual import find_counterfactuals
+from interrolang.methods.passage import Passage
 from interrolang.operation import ClassName, Context, Top
 from interrolang.phrasing import capitalised, counted
 
@@ -25,7 +26,7 @@ class Counterfactual(Editing):
         if self.class_ == original.label:
             return Edited(row, original.label, original.probabilities, [])
         target = model.classes.index(self.class_) if self.class_ else None
-        found = find_counterfactuals(model, context.workspace.masked_lm, row.texts, target, self.top)
+        found = find_counterfactuals(Passage.of(model, row.texts), context.workspace.masked_lm, target, self.top)
         return Edited(row, original.label, original.probabilities, found.edits, found.nearest_miss, found.tried)
 
     def summarise(self, items: Sequence[Edited], context: Context) -> str:

@@ -13,10 +13,13 @@ from ..wording import with_probability
 
 
 @dataclass(frozen=True)
-class Edited(RowItem):
+class Original(RowItem):
     label: str
-    """The prediction for the original."""
     probabilities: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Edited(Original):
     edits: list[Edit]
     nearest_miss: Edit | None = None
     tried: int = 0
@@ -38,7 +41,7 @@ class Editing(EachText[Edited]):
             yield suggestion(f"Why is the edited text {edit.label}?", filter_for([own_text(edit.texts)]), "rationale")
 
 
-def diff(item: Edited, edit: Edit, context: Context) -> Diff:
+def diff(item: Original, edit: Edit, context: Context) -> Diff:
     before, after = with_probability(item), with_probability(edit)
     caption = f"still {after}" if edit.label == item.label else f"now {after}"
     return Diff(context.workspace.field_names(item.row), item.row.texts, edit.changes, f"{caption}; was {before}")

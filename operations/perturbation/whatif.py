@@ -45,7 +45,10 @@ class WhatIf(Editing):
                 Change(len(row.texts) - 1, end, end, f"{' ' if self.append[0].isalnum() else ''}{self.append}")
             )
         return Edited(
-            row, original.label, original.probabilities, check_edits(model, row.texts, [changes] if is_complete else [])
+            row,
+            original.label,
+            original.probabilities,
+            check_edits(model, [(row.texts, changes)] if is_complete else []),
         )
 
     def summarise(self, items: Sequence[Edited], context: Context) -> str:

@@ -1,0 +1,1 @@
+"""TextAttack's recipes, run by TextAttack itself."""
