@@ -19,7 +19,7 @@ from interrolang.workspace import Workspace
 
 
 class Agent:
-    """A model and its data, ready for questions. With no arguments, the demo. See docs/python.md."""
+    """A model and its data, ready for questions. With no arguments, the demo. See docs/interfaces.md."""
 
     def __init__(
         self,

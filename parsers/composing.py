@@ -7,14 +7,14 @@ from interrolang.catalogue import Argument, Language, arguments_of
 from interrolang.operation import Scope
 from interrolang.parsing import ACTS, AGAIN, MORE, Reading
 from interrolang.query import filters as f
-from interrolang.query.queries import Query, Step, Value
+from interrolang.query.queries import UNSAID, Query, Step, Value
+from interrolang.words import find_name
 
 from .examples import WHICH_WORDS
 from .numbers import read_number
 from .requests import Request, Span
 from .selecting import PICKS, SELECTING_TAGS, FilterBuilder, class_named
 
-_UNSAID_DEFAULTS = {"order=most", "level=word"}
 _IMPLIED = {"mistakes": {"wrong", "random"}, "unlearn": {"train"}, "influence": {"train"}}
 
 
@@ -42,11 +42,20 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
         if position and part.step == Step(parts[position - 1].step.operation) and part.filter:
             # "F1 on the short ones, and on the long ones" says its arguments once.
             part = replace(part, step=parts[position - 1].step)
+        if position and (term := parts[position - 1].step.arguments.get("term")):
+            part = replace(part, step=_with_term(part.step, str(term), language))
         if queries and _shares_selection(part, parts[position - 1], queries[-1].filter):
             queries[-1] = Query(queries[-1].filter, _with_step(queries[-1].steps, part.step))
         else:
             queries.append(Query(_own_filter(part, parts[position + 1 :]), (part.step,)))
     return Reading(tuple(queries), unused=tuple(said for part in parts for said in part.unused))
+
+
+def _with_term(step: Step, term: str, language: Language) -> Step:
+    """In "what is LIME? Run it on 8", the term that was defined is the method."""
+    takes = _takes(step.operation, language).values()
+    named = {argument.name: choice for argument in takes if (choice := find_name(term, argument.choices))}
+    return Step(step.operation, {**named, **step.arguments})
 
 
 def _with_step(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
@@ -144,9 +153,9 @@ def _arguments(
     arguments: dict[str, Value] = {}
     unused = []
     for span in spans:
-        if span.tag in _UNSAID_DEFAULTS and name != AGAIN:
-            continue
         key, _, choice = span.tag.partition("=")
+        if (key, choice) in UNSAID and name != AGAIN:
+            continue
         value = choice or (_value(span, takes[key], language) if key in takes else None)
         fits = key in takes and (name == AGAIN or not takes[key].choices or value in takes[key].choices)
         if value is None or not fits or arguments.setdefault(key, value) != value:

@@ -167,17 +167,17 @@ def test_the_rationale_reads_differently_for_different_cases(toy, text, wording)
     assert wording in toy.conversation().ask(f'text "{text}" | rationale').text
 
 
-DRAFT = "The prediction hangs on [1]: without that word, the model says [2] ([3])."
+DRAFT = "The prediction hangs on [1]: without that word, the model says [2] [3]."
 
 
 @pytest.mark.parametrize(
     ("offered", "accepted"),
     [
-        ("The decision depends on [1], and without it the classifier would say [2] ([3]).", True),
-        ("The prediction hangs on [1]: with that word, the model says [2] ([3]).", False),
-        ("The prediction does not depend on [1]: without it, the model says [2] ([3]).", False),
-        ("The prediction hangs on [1], a sad word: without it, the model says [2] ([3]).", False),
-        ("The prediction hangs on [2]: without that word, the model says [1] ([3]).", False),
+        ("The decision depends on [1], and without it the classifier would say [2] [3].", True),
+        ("The prediction hangs on [1]: with that word, the model says [2] [3].", False),
+        ("The prediction does not depend on [1]: without it, the model says [2] [3].", False),
+        ("The prediction hangs on [1], a sad word: without it, the model says [2] [3].", False),
+        ("The prediction hangs on [2]: without that word, the model says [1] [3].", False),
         ("The prediction hangs on [1]: without that word, the model says [2] (90%) [3].", False),
     ],
 )

@@ -84,7 +84,11 @@ def _templates(
         raise SetupError("One of the data and the templates has pairs of texts, and the other single texts.")
     label = find_name(settings.label or "", source.table.columns)
     own_columns = settings.model_copy(update={"label": label, "id": "none"})
-    return expand_templates(_rows(source, "test", model, own_columns, label_map), source.table.name)
+    try:
+        rows = _rows(source, "test", model, own_columns, label_map)
+    except SetupError as error:
+        raise SetupError(f"In the templates, {source.table.name}: {error}") from error
+    return expand_templates(rows, source.table.name)
 
 
 def _name_classes(model: Classifier, names: Sequence[str]) -> dict[str, str]:

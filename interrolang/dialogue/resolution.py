@@ -9,7 +9,7 @@ from interrolang.operation import Scope
 from interrolang.parsing import AGAIN, MORE, NO, SHOW, SMALLTALK, YES, Queries, Reading, with_default_step
 from interrolang.phrasing import counted, listing
 from interrolang.query import filters as f
-from interrolang.query.queries import Query, Step, Value
+from interrolang.query.queries import UNSAID, Query, Step, Value
 
 
 class NoFocusError(Exception):
@@ -111,8 +111,7 @@ def _calls_for_show(filter: f.Filter, steps: tuple[Step, ...], state: State, lan
 def _with_arguments(step: Step, arguments: dict[str, Value], language: Language) -> Step:
     takes = arguments_of(language.operations[step.operation])
     merged = {**step.arguments, **{name: value for name, value in arguments.items() if name in takes}}
-    defaults = {("order", "most"), ("level", "word")}
-    return Step(step.operation, {name: value for name, value in merged.items() if (name, value) not in defaults})
+    return Step(step.operation, {name: value for name, value in merged.items() if (name, value) not in UNSAID})
 
 
 def _with_class(filter: f.Filter | None, name: str) -> f.Filter:

@@ -39,18 +39,19 @@ def gather_evidence(model: Classifier, texts: Texts) -> Evidence:
     ranked = sorted(scores, key=lambda pair: -pair[1])
     notable = max([_NOTABLE_LOG_ODDS, *(_NOTABLE_SHARE * abs(score) for _, score in scores)])
     helping = [word for word, score in ranked if score >= _NOTABLE_LOG_ODDS]
-    against = [word for word, score in reversed(ranked) if score <= -notable and not word.is_mark][:2]
+    worth_naming = {word for word, score in scores if abs(score) >= notable * (1 if is_content_word(word.text) else 3)}
+    against = [word for word, score in reversed(ranked) if score < 0 and word in worth_naming][:2]
     opposing = _confirmed_against(passage, against)
     if not helping:
         return Evidence(scores, [], None, None, None, opposing)
     sizes = [size for size in (*range(1, _MOST_NAMED + 1), *_LARGER_DELETIONS) if size <= len(helping)]
     changing = next((n for n in sizes if model.predict_one(passage.without(helping[:n])).label != label), None)
-    strong = max(1, sum(score >= notable for _, score in ranked[: _MOST_NAMED - 1]))
-    is_enough = changing is not None and changing <= max(strong + 1, _FEW)
-    supporting = helping[: changing if is_enough else strong]
+    strong = [word for word in helping if word in worth_naming][: _MOST_NAMED - 1] or helping[:1]
+    is_enough = changing is not None and changing <= max(len(strong) + 1, _FEW)
+    supporting = helping[:changing] if is_enough else strong
     rest = [word for word in passage.words if word not in supporting]
     without, alone = model.predict([passage.without(supporting), passage.without(rest)])
-    return Evidence(scores, supporting, without, alone, None if is_enough else changing, opposing)
+    return Evidence(scores, supporting, without, alone, changing if without.label == label else None, opposing)
 
 
 def _confirmed_against(passage: Passage, words: list[Word]) -> list[Word]:

@@ -8,7 +8,6 @@ import numpy as np
 from interrolang.models.classifier import Floats
 from interrolang.progress import report
 
-PENALTY = 1.0
 _BIAS_PENALTY = 1e-3
 
 
@@ -16,10 +15,14 @@ class RefittedHead:
     """Softmax regression on the model's own representations. The last row of a weight matrix is the bias."""
 
     def __init__(self, features: Any, labels: Sequence[int], classes: int) -> None:
+        from sklearn.utils.extmath import row_norms
+
         self._features = features.astype(np.float64)
         self._wanted = np.eye(classes)[list(labels)]
         self._shape = (features.shape[1] + 1, classes)
-        self._penalty = np.array([*[PENALTY] * features.shape[1], _BIAS_PENALTY])[:, None]
+        # A weaker penalty lets the layer learn its oddest rows by heart, and they would then explain everything.
+        penalty = max(float(row_norms(self._features, squared=True).mean()), _BIAS_PENALTY)
+        self._penalty = np.array([*[penalty] * features.shape[1], _BIAS_PENALTY])[:, None]
         self._weights = self._fit(np.ones(len(labels)), np.zeros(self._shape))
 
     def probabilities(self, vector: Any, without: Sequence[int] = ()) -> Floats:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from interrolang.models.llm import Llm
 
 _QUOTATION = r"“.*?”(?!\w)"
+_ASIDE = r"\([^()]*\)"
 _NUMBER = r"[<>]?\d+(?:[.,]\d+)*%?"
 _SLOT = r"\[\d+\]"
 # Words that carry a claim, by what they claim. A rewording must make the same claims in the same order.
@@ -41,7 +42,7 @@ _NEUTRAL = frozenset(
 def reword(llm: Llm, instruction: str, sentences: Sequence[str], names: Collection[str]) -> list[str]:
     """The LLM sees numbered slots in place of quotations, numbers and `names`, so no data reaches it."""
     spelled = [rf"(?<!\w){re.escape(name)}(?!\w)" for name in sorted(names, key=len, reverse=True)]
-    fact = re.compile("|".join([_QUOTATION, *spelled, _NUMBER]))
+    fact = re.compile("|".join([_QUOTATION, *spelled, _ASIDE, _NUMBER]))
     return [_reworded(llm, instruction, sentence, fact) for sentence in sentences]
 
 
@@ -50,7 +51,7 @@ def _reworded(llm: Llm, instruction: str, sentence: str, fact: re.Pattern[str]) 
     slots = [f"[{number}]" for number in range(1, len(facts) + 1)]
     unused = iter(slots)
     draft = fact.sub(lambda _: next(unused), sentence)
-    prose = "[A-Za-z ,:()']{0,80}"
+    prose = "[A-Za-z ,:']{0,80}"
     pattern = f"^{prose}{''.join(re.escape(slot) + prose for slot in slots)}\\.$"
     schema = {
         "type": "object",
@@ -60,7 +61,7 @@ def _reworded(llm: Llm, instruction: str, sentence: str, fact: re.Pattern[str]) 
     }
     messages = [{"role": "system", "content": instruction}, {"role": "user", "content": draft}]
     try:
-        offered = str(json.loads(llm.complete(messages, schema, 100))["sentence"]).strip()
+        offered = " ".join(str(json.loads(llm.complete(messages, schema, 100))["sentence"]).split())
     except (ValueError, LookupError, TypeError):
         return sentence
     if not says_the_same(draft, offered):
@@ -70,8 +71,9 @@ def _reworded(llm: Llm, instruction: str, sentence: str, fact: re.Pattern[str]) 
 
 def says_the_same(draft: str, offered: str) -> bool:
     """Whether it adds no word of substance, and has the same slots and claims in the same order."""
-    known = {*_tokens(draft), *_NEUTRAL, *_CLAIM_OF, *".,:()"}
-    return set(_tokens(offered)) <= known and _claims(offered) == _claims(draft)
+    known = {*_tokens(draft), *_NEUTRAL, *_CLAIM_OF, *".,:"}
+    is_spaced = not re.search(r"\S\[|\][^ .,:]", offered)
+    return is_spaced and set(_tokens(offered)) <= known and _claims(offered) == _claims(draft)
 
 
 def _tokens(sentence: str) -> list[str]:

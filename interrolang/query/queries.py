@@ -12,6 +12,9 @@ class Name(str):
 
 Value = int | str
 
+UNSAID = {("order", "most"), ("level", "word")}
+"""Arguments that the printed form leaves out even when the user said them."""
+
 
 @dataclass(frozen=True)
 class Step:

@@ -75,9 +75,11 @@ class Important(Operation[Drivers]):
         return Drivers(len(rows), len(effects), classes, items)
 
     def _driving(self, effects: Sequence[WordEffect], target: int) -> list[WordEffect]:
-        """A word counts only for the class that it helps most."""
+        """A word counts only for the class that it helps most, and a mark only if its effect is large."""
         own = [e for e in effects if e.effects.argmax() == target and e.effects[target] >= _LEAST_EFFECT]
-        return sorted((effect for effect in own if effect.scores[target] > 0), key=lambda e: -e.scores[target])
+        ranked = sorted((effect for effect in own if effect.scores[target] > 0), key=lambda e: -e.scores[target])
+        large = max((effect.effects[target] for effect in ranked[: self.top]), default=0) / 2
+        return [effect for effect in ranked if effect.word[0].isalnum() or effect.effects[target] >= large]
 
     def found(self, result: Drivers) -> bool:
         return bool(result.items)

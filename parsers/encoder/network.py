@@ -12,12 +12,14 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
+from interrolang.models.speedups import frozen_for_speed
+
 from .spelling import Speller
 from .units import Hint, Unit
 
-BASE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+BASE_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-_RANK = 48
+_RANK = 32
 _PIECES_A_UNIT = 5
 
 
@@ -51,11 +53,19 @@ class _LowRank(nn.Module):
         self.up = nn.Parameter(torch.zeros(frozen.out_features, _RANK))
 
     def forward(self, states: Tensor) -> Tensor:
-        return nn.functional.linear(states, self.frozen.weight + self.up @ self.down, self.frozen.bias)
+        output: Tensor = self.frozen(states) + states @ self.down.T @ self.up.T
+        return output
 
     def merged(self) -> nn.Linear:
         self.frozen.weight.data += (self.up @ self.down).data
         return self.frozen
+
+
+class _SharedDropout(nn.Dropout):
+    """One mask for a whole batch. A mask for each utterance would take a quarter of the training time to draw."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return input * super().forward(torch.ones_like(input[:1])) if self.training else input
 
 
 class Network(nn.Module):
@@ -64,11 +74,16 @@ class Network(nn.Module):
         self.inventory = inventory
         self.tokenizer = AutoTokenizer.from_pretrained(base)
         self.speller = Speller(inventory.words, self.tokenizer.get_vocab())
-        self.encoder: Any = AutoModel.from_pretrained(base, dtype="float32").requires_grad_(False)
+        encoder = AutoModel.from_pretrained(
+            base, dtype="float32", attn_implementation="eager", attention_probs_dropout_prob=0
+        )
+        self.encoder: Any = frozen_for_speed(encoder, "cpu")
         self.encoder.pooler = None
         for name, layer in list(self.encoder.named_modules()):
             if isinstance(layer, nn.Linear):
                 self.encoder.set_submodule(name, _LowRank(layer))
+            elif isinstance(layer, nn.Dropout):
+                self.encoder.set_submodule(name, _SharedDropout(layer.p))
         width = self.encoder.config.hidden_size
         self.hints = nn.Embedding.from_pretrained(torch.zeros(len(Hint), width), freeze=False)
         self.unit_head = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.Linear(width, len(inventory.tags) + 2))

@@ -13,8 +13,8 @@ from interrolang.words import fold, phrase_pattern
 from ..examples import ExampleMaker, read_lines
 from ..requests import Request, Span
 from ..selecting import SELECTING_TAGS
-from .network import BASE_MODEL
 
+_SIMILARITY_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 _KNOWN_EXAMPLES_EACH = 25
 _LEAST_SIMILARITY = 0.45
 # A newcomer has a few examples against the known operations' many.
@@ -22,12 +22,12 @@ _HEAD_START = 0.08
 
 
 class Newcomers:
-    """The fine-tuned encoder sorts everything into what it knows, so this compares in the base model's space."""
+    """The fine-tuned encoder sorts everything into what it knows, so this compares in a general model's space."""
 
     def __init__(self, examples: Mapping[str, Sequence[str]]) -> None:
         nouns = "|".join(noun for noun in read_lines("phrases")["item"] if noun.isalpha())
         self._reference = re.compile(rf"\b(?:{nouns}|ids?|number|no)?\W{{0,3}}\d+\b", re.IGNORECASE)
-        self._encoder = SentenceEncoder(BASE_MODEL)
+        self._encoder = SentenceEncoder(_SIMILARITY_MODEL)
         maker = ExampleMaker(seed=0, sloppy=False)
         self._known = self._embed(
             [maker.make(name).text for name in read_lines("utterances") for _ in range(_KNOWN_EXAMPLES_EACH)]

@@ -19,7 +19,7 @@ from .units import Unit, cut_units
 
 _BATCH_SIZE = 64
 _BATCHES_SORTED_TOGETHER = 16
-_LEARNING_RATE = 1.5e-3
+_LEARNING_RATE = 1.2e-3
 _WORD_DROPOUT = 0.04
 _IGNORED = -100
 Batch = dict[str, Tensor]
@@ -121,7 +121,7 @@ def train(steps: int, base: str, out: Path) -> None:
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--steps", type=int, default=4320)
+    arguments.add_argument("--steps", type=int, default=6400)
     arguments.add_argument("--base", default=BASE_MODEL, help="a local copy of the base model")
     arguments.add_argument("--out", type=Path, default=WEIGHTS)
     train(**vars(arguments.parse_args()))
