@@ -1,4 +1,5 @@
 from itertools import permutations
+from types import SimpleNamespace
 from typing import get_args
 
 import numpy as np
@@ -13,6 +14,7 @@ from tiny_models import tiny
 
 from interrolang import Agent
 from interrolang.methods.attribution import gradients
+from interrolang.methods.attribution.integrated_gradients import integrated_gradients
 from interrolang.methods.attribution.masking import key_effects
 from interrolang.methods.attribution.scoring import UNSIGNED, Method
 from interrolang.methods.changes import without
@@ -184,3 +186,11 @@ def test_deleting_words_leaves_the_others_whole(text, chance):
     deleted = [word for word in words if chance.random() < 0.5]
     left = [word.text for word in split_words(without((text,), deleted))]
     assert left == [word.text for word in words if word not in deleted]
+
+
+def test_integration_ends_on_a_logit_that_jumps_and_reports_the_error():
+    def stepping(moves, target, rough):
+        return 5.0 * (moves[:, 0, 0] < 0.3), torch.zeros_like(moves)
+
+    text = SimpleNamespace(batch_size=8, to_blank=torch.ones(1, 1), gradients=stepping)
+    assert integrated_gradients(text, 0)[1] == pytest.approx(1)

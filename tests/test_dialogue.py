@@ -143,3 +143,12 @@ def test_the_readmes_python_example(tmp_path):
     answer = agent.conversation().ask("why is number 8 negative?")
     assert (answer.status, answer.query) == ("ok", "id 8 | rationale")
     assert answer.results[0]["items"][0]["label"] == "NEGATIVE"
+
+
+@pytest.mark.parametrize(("narrowing", "count"), [('contains "spider"', 1), ('contains "zebra"', 0)])
+def test_those_are_the_last_group_however_small(toy, narrowing, count):
+    chat = toy.conversation()
+    chat.ask("label positive | count")
+    chat.ask(f"previous and {narrowing} | count")
+    answer = chat.ask("how many of those are there?")
+    assert (answer.query, answer.results[0]["count"]) == (f"label positive and {narrowing} | count", count)

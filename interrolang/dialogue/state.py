@@ -40,10 +40,14 @@ class State:
         """A question about the whole dataset leaves the focus where it was, but is what "those" now means."""
         if context.filter is None:
             return replace(self, group=f.Split("test"))
+        if not context.rows:
+            return self if context.is_sized else replace(self, group=context.filter, listed=())
         focus = filter_for(context.rows) if len(context.rows) == 1 else context.same_texts
         edits = self.edits if focus == self.focus or focus in self.edits else ()
         if len(context.rows) == 1:
-            return replace(self, focus=focus, edits=edits, just_listed=False)
+            # A description that fits only one text is still what "those" narrows.
+            group = self.group if context.is_sized else context.filter
+            return replace(self, focus=focus, group=group, edits=edits, just_listed=False)
         listed = self.listed if focus == self.group else ()
         return replace(self, focus=focus, group=focus, listed=listed, edits=edits, just_listed=False)
 

@@ -124,7 +124,7 @@ class Turn:
             self._utterance,
             previous,
         )
-        if context.rows:
+        if context.rows or context.filter is not None:
             self.state = self.state.having_selected(context)
         start = len(self._blocks)
         for operation in operations:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -65,9 +66,9 @@ def similar_case(row: Row, deciding: Sequence[Word], pool: Sequence[Row]) -> tup
     own = _content_words(row)
     for word in (word.text for word in deciding if is_content_word(word.text)):
         pattern = phrase_pattern(word)
-        holding = [other for other in pool if other.texts != row.texts and any(map(pattern.search, other.texts))]
-        if holding:
-            theirs = map(_content_words, holding[:_CASES_COMPARED])
+        others = (other for other in pool if other.texts != row.texts and any(map(pattern.search, other.texts)))
+        if holding := list(islice(others, _CASES_COMPARED)):
+            theirs = map(_content_words, holding)
             return holding[int(np.argmax([len(own & words) / len(own | words) for words in theirs]))], word
     return None
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from interrolang import limits
 from interrolang.blocks import Change
-from interrolang.errors import QueryError
+from interrolang.errors import NotFoundError, QueryError
 from interrolang.methods.changes import apply_changes, as_one, without
 from interrolang.models.classifier import Classifier, Floats
 from interrolang.words import Texts, Word, split_sentences, split_words
@@ -35,6 +35,8 @@ class Passage:
     def of(cls, model: Classifier, texts: Texts) -> Self:
         read = model.read_spans(texts)
         words = [word for word in split_words(texts) if word.starts_within(read)]
+        if not words:
+            raise NotFoundError("This text has no words.")
         if len(words) > limits.WORDS_EXPLAINED:
             raise QueryError(
                 f"The model reads {len(words):,} words and marks here, and at most {limits.WORDS_EXPLAINED:,} can be"

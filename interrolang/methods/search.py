@@ -110,6 +110,9 @@ class EditSearch:
             made = sorted(current, key=_place) if reached else []
             rivals = [p for p in gains if p not in current and any(p.clashes(m) for m in made)]
             moves = list(dict.fromkeys([*made, *(group or ()), *carried, *rivals[: self._carried * bool(made)]]))
+            if is_done:
+                # A greater lead is worth nothing now, so only a cheaper edit could be better.
+                moves = [move for move in moves if _cost(_after(current, move)) < _cost(current)]
             best = self._round(current, moves, gains)
             if best == current and group is None:
                 break
@@ -140,10 +143,7 @@ class EditSearch:
         self._margins.update(zip(new, self._goal.margins(self._model.try_out(edited, rough=True)), strict=True))
 
     def _worth(self, trial: _Trial) -> tuple[bool, float]:
-        margin, cost = self._margins[trial], fsum(proposal.cost for proposal in trial)
-        cost += _REPEAT_COST * (
-            len(trial) - len({proposal.change.new.rpartition(" ")[2] or proposal for proposal in trial})
-        )
+        margin, cost = self._margins[trial], _cost(trial)
         if margin > _LEAST_MARGIN:
             return True, min(margin, self._goal.clear_margin) - cost
         return False, margin - _COST_BEFORE_THE_GOAL * max(cost, len(trial))
@@ -165,6 +165,11 @@ class EditSearch:
             if len(found) >= self._wanted:
                 break
         return Findings(list(found.values())[: self._wanted], edits[-1] if edits and not found else None, self._tried)
+
+
+def _cost(trial: _Trial) -> float:
+    new_words = {proposal.change.new.rpartition(" ")[2] or proposal for proposal in trial}
+    return fsum(proposal.cost for proposal in trial) + _REPEAT_COST * (len(trial) - len(new_words))
 
 
 def _after(trial: _Trial, move: Proposal) -> _Trial:

@@ -43,11 +43,7 @@ class Help(Operation[Available]):
             reveals=Reveals.NOTHING,
         )
         lacking = [k.name for k in context.operations.values() if k.built and k not in kinds]
-        needs = (
-            f" With gold labels, training data or a model that opens up, there would also be {listing(lacking)}."
-            if lacking
-            else ""
-        )
+        needs = f" Not possible with this model and data: {listing(lacking)}." if lacking else ""
         yield Text(
             f"Follow up with “why?”, “and 12?” or “the second one”. Queries work too: wrong | count.{needs}",
             aside=True,

@@ -18,7 +18,7 @@ _QUOTE = (
 _NUMBER = r"(?<![\d,])\d,\d{3}(?![\d,])|(?<![\w.])\.\d+|\d+\.\d+|\d+(?:st|nd|rd|th)\b|\d+"
 _NUMBER_WORD = "(?i:" + "|".join(sorted(CARDINALS, key=len, reverse=True)) + r")\b"
 _TENS_AND_ONES = rf"\b(?i:twen|thir|for|fif|six|seven|eigh|nine)ty[ -]{_NUMBER_WORD}"
-_HUNDREDS = rf"\b(?:{_NUMBER_WORD} )?(?i:hundred)\b(?:(?: and)? (?:{_TENS_AND_ONES}|{_NUMBER_WORD}))?"
+_HUNDREDS = rf"\b(?:{_NUMBER_WORD} |[Aa] )?(?i:hundred)\b(?:(?: and)? (?:{_TENS_AND_ONES}|{_NUMBER_WORD}))?"
 _UNIT = regex.compile(
     rf"{_QUOTE}|(?P<n>{_NUMBER})|(?P<w>{_HUNDREDS}|{_TENS_AND_ONES})|\p{{L}}\d\b|[\p{{L}}\p{{M}}]+(?:['’]\p{{L}}+)?|[<>!]=|\.\.+|[^\s_]"
 )

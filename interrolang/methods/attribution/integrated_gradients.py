@@ -13,7 +13,8 @@ from interrolang.progress import report
 _MISS_TOLERANCE = 0.04
 _BEND_TOLERANCE = 0.14
 _FIRST_PANELS = 4
-_MOST_STEPS = 300
+_MOST_ROUGH_STEPS, _MOST_STEPS = 40, 300
+_NARROWEST = 1 / 4096
 # Below this, the rounding of the logit would pass for an error of the integral.
 _LEAST_MOVEMENT = 1.0
 
@@ -39,6 +40,12 @@ class _Panel:
 
 def integrated_gradients(text: EmbeddedText, target: int) -> tuple[Floats, float]:
     """The scores by token, and how far they miss the logit along the path, as a share of its rise and fall."""
+    scores, error = _integral(text, target, rough=True, most_steps=_MOST_ROUGH_STEPS)
+    # A path that does not settle soon is so steep that rough precision would only add noise.
+    return (scores, error) if error <= _MISS_TOLERANCE else _integral(text, target, rough=False, most_steps=_MOST_STEPS)
+
+
+def _integral(text: EmbeddedText, target: int, rough: bool, most_steps: int) -> tuple[Floats, float]:
     points: dict[float, tuple[float, Floats]] = {}
 
     def integrate(bounds: list[tuple[float, float]]) -> list[_Panel]:
@@ -47,14 +54,17 @@ def integrated_gradients(text: EmbeddedText, target: int) -> tuple[Floats, float
             report(f"Tracing the prediction back to the words: step {len(points) + 1}")
             alphas = needed[first : first + text.batch_size]
             moves = torch.stack([(1 - alpha) * text.to_blank for alpha in alphas])
-            logits, gradients = text.gradients(moves, target, rough=True)
+            logits, gradients = text.gradients(moves, target, rough)
             slopes = -(gradients * text.to_blank).sum(dim=-1).cpu().double().numpy()
             points.update(zip(alphas, zip(logits.tolist(), slopes, strict=True), strict=True))
         return [_panel(start, end, points) for start, end in bounds]
 
     panels = integrate([(index / _FIRST_PANELS, (index + 1) / _FIRST_PANELS) for index in range(_FIRST_PANELS)])
-    while (errors := _errors(panels)).sum(axis=0).max() > 1 and len(points) < _MOST_STEPS:
-        by_panel = errors[:, errors.sum(axis=0) > 1].max(axis=1)
+    while (errors := _errors(panels)).sum(axis=0).max() > 1 and len(points) < most_steps:
+        # Rounding makes tiny jumps in the logit, which no halving would smooth.
+        by_panel = errors[:, errors.sum(axis=0) > 1].max(axis=1) * [p.end - p.start > _NARROWEST for p in panels]
+        if not by_panel.any():
+            break
         worst = [panel for panel, error in zip(panels, by_panel, strict=True) if error >= by_panel.max() / 2]
         halves = [half for panel in worst for half in panel.halves]
         panels = [panel for panel in panels if panel not in worst] + integrate(halves)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-import numpy as np
-
 from interrolang.methods.attribution.deletion import occlusion, omission
 from interrolang.methods.attribution.erasure import erasure
 from interrolang.methods.attribution.sampling import lime, shap
@@ -43,8 +41,6 @@ def methods_for(model: Classifier) -> list[Method]:
 
 
 def score_words(passage: Passage, target: int, method: Method = DEFAULT_METHOD) -> Scores:
-    if not passage.words:
-        return Scores(np.zeros(0))
     if method in _BY_DELETING:
         return Scores(_BY_DELETING[method](passage, target))
     return _through_tokens(passage, target, method)

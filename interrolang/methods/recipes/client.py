@@ -68,6 +68,8 @@ def run_recipe(passage: Passage, recipe: Recipe) -> Findings:
             f"The attack {recipe} is run by TextAttack, which is not set up here. To get it, run: {environment.COMMAND}"
         )
     model, texts, tried = passage.model, passage.original, 0
+    if all(word.is_mark for word in passage.words):
+        return Findings([], None, 0)
     with _worker.taken():
         reply = _worker.ask({"recipe": recipe, "texts": texts, "label": passage.predicted, "budget": _BUDGET})
         while "try" in reply:
