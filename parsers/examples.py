@@ -18,6 +18,7 @@ _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KNOWN_AS_VALUE = {"known_value": 1, "value": 0.6, "word": 0.08}
 # These are also words of ordinary requests, as in "false positives" or "I have a question".
 _EVERYDAY_CLASSES = [["negative", "positive"], ["negative", "positive"], ["true", "false", "yes", "no", "question"]]
+_TERSE = 3
 _NOT_JOINED = ("_", "smalltalk")
 
 OFF_TOPIC = "_off_topic"
@@ -73,6 +74,16 @@ class ExampleMaker:
             # A class or column that is not loaded must still be tagged, so that the answer can say so.
             example.classes, example.columns = [], []
         return example
+
+    def terse(self) -> list[Example]:
+        """One example of each line that is only a few words, which a sample would mostly miss."""
+        examples = []
+        for operation, lines in self._templates.items():
+            for line in (line for line in lines if "{" not in line and "@" not in line):
+                example = Example(classes=self._classes)
+                self._read_markup(" ".join(self._expand(f"«{operation}» {line}", example).split()), example)
+                examples.append(example)
+        return [example for example in examples if len(example.text.split()) <= _TERSE]
 
     def _turn(self) -> str:
         chance = self._chance

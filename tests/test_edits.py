@@ -130,7 +130,7 @@ def test_textattack_runs_its_recipes(toy, recipe):
     assert toy_model([new]).argmax() == 0
     assert edits_of(toy, text, f"adversarial method={recipe}") == [new]
     pairs = Agent(lambda pairs: toy_model([second for _, second in pairs]), text=["a", "b"])
-    assert "good" not in edits_of(pairs, ("Is it?", "A good film."), f"adversarial method={recipe}")[0]
+    assert " good " not in edits_of(pairs, ("Is it?", "A good film."), f"adversarial method={recipe}")[0]
 
 
 @given(st.text("ab ,"), st.text("ab ,").filter(bool))

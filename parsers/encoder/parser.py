@@ -7,7 +7,7 @@ from functools import cached_property
 from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
 from interrolang.models.hub import loading
-from interrolang.parsing import ACTS, Queries, Reading
+from interrolang.parsing import ACTS, AGAIN, RESET, Queries, Reading
 from interrolang.query.filters import OwnText
 from interrolang.query.queries import Query
 from interrolang.settings import Settings
@@ -50,7 +50,7 @@ class EncoderParser:
         requests = _meant(requests, language)
         if not requests:
             return Reading()
-        chosen = [(request.operation, request) for request in requests]
+        chosen = [(_read_as(request), request) for request in requests]
         reading = _checked(compose(chosen, language), language)
         return replace(reading, doubts=_doubts(chosen, reading, language))
 
@@ -78,6 +78,13 @@ def _meant(requests: list[Request], language: Language) -> list[Request]:
     for at, request in enumerate(requests):
         spans[min(real, key=lambda other: abs(other - at))] += request.spans
     return [replace(requests[at], spans=spans[at]) for at in real]
+
+
+def _read_as(request: Request) -> str:
+    """Going back to all the data is close to asking the same of all the data, and is the safer guess."""
+    only_all = [span.tag for span in request.spans] == ["all"]
+    may_reset = dict(request.operations).get(RESET, 0) >= _WORTH_OFFERING / 2
+    return RESET if request.operation == AGAIN and only_all and may_reset else request.operation
 
 
 def _checked(reading: Reading, language: Language) -> Reading:

@@ -10,6 +10,7 @@ from .network import Network
 from .units import Hint, Unit
 
 _WHOLE_SPANS = ("text", "text2")
+_BETWEEN_TEXTS = {"and", "or", "vs", "versus", "with", "to", "then", "also", ",", ";", ":", "/"}
 _LEAST_START = -2
 _MOST_STARTS = 6
 _CLARITY_WEIGHT = 4
@@ -71,7 +72,7 @@ def _is_qualifier(unit: Unit) -> bool:
 
 def _spans(utterance: str, part: Sequence[tuple[Unit, str, bool]]) -> list[Span]:
     runs: list[tuple[str, list[Unit]]] = []
-    before = ""
+    before, skipped = "", set[str]()
     for unit, tag, continues in part:
         if before in _WHOLE_SPANS and not tag and unit.shown[0] in ".!…" and not _is_quoted(runs[-1][1][-1]):
             # The closing mark belongs to the text, and the model may well react to it.
@@ -83,13 +84,13 @@ def _spans(utterance: str, part: Sequence[tuple[Unit, str, bool]]) -> list[Span]
             tag in _WHOLE_SPANS
             and same
             and not (_is_quoted(unit) and _is_quoted(last))
-            and (continues or before == tag)
+            and (continues or not skipped & _BETWEEN_TEXTS)
         )
         if pasted or (same and before == tag and continues and unit.value is None and last.value is None):
             runs[-1][1].append(unit)
         elif tag:
             runs.append((tag, [unit]))
-        before = tag
+        before, skipped = tag, set() if tag else skipped | {unit.shown}
     return [_span(utterance, tag, units) for tag, units in runs]
 
 

@@ -29,7 +29,7 @@ class Shots:
 
     def __init__(self, language: Language, encoder: SentenceEncoder) -> None:
         maker = ExampleMaker(seed=0, sloppy=False, classes=language.classes)
-        made = (_shot(maker.make(), language) for _ in range(_EXAMPLES))
+        made = (_shot(example, language) for example in [*(maker.make() for _ in range(_EXAMPLES)), *maker.terse()])
         unmet = (kind for name, kind in language.operations.items() if name not in read_lines("utterances"))
         own = (_shot(Example(text, requests=[(0, kind.name)]), language) for kind in unmet for text in kind.examples)
         self._shots = list({shot.utterance: shot for shot in (*made, *own) if shot}.values())
