@@ -15,7 +15,7 @@ _SEARCH_TRIALS, _SEARCH_FAILURES, _TRIALS_AT_ONCE = 90, 1, 10
 _FINAL_TRIALS, _FINAL_TRIALS_WHEN_LONG, _LONG = 200, 100, 60
 _SHARE_CHANGED = 0.5
 _GROWTH = 1.4
-_MOST_PRUNED = 8
+_MOST_PRUNED, _MOST_PRUNED_WHEN_LONG = 24, 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ class AnchorSearch:
         while size < len(ranked) and not self._holds(ranked[:size]):
             size = max(size + 1, round(size * _GROWTH))
         held = ranked[:size]
-        for word in held[::-1] if 1 < len(held) <= _MOST_PRUNED else ():
+        most_pruned = _MOST_PRUNED if len(passage) <= _LONG else _MOST_PRUNED_WHEN_LONG
+        for word in held[::-1] if 1 < len(held) <= most_pruned else ():
             fewer = [other for other in held if other != word]
             held = fewer if fewer and self._holds(fewer) else held
         trials = _FINAL_TRIALS if len(passage) <= _LONG else _FINAL_TRIALS_WHEN_LONG
