@@ -142,6 +142,11 @@ class Operation(BaseModel, ABC, Generic[Result]):
     def describe(self, result: Result, context: Context) -> Iterable[Block]:
         """A plain sentence first."""
 
+    def refuse_too_many(self, rows: Sequence[Row]) -> None:
+        """For work that is done text by text."""
+        if len(rows) > limits.TEXTS_EXAMINED:
+            raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
+
     def found(self, result: Result) -> bool:
         return True
 
@@ -191,8 +196,7 @@ class EachText(Operation[Items[Item]], Generic[Item]):
         rows = context.rows
         if not context.is_sized and len(rows) > max(2 * self.texts_shown, self.texts_sampled):
             rows = random.Random(0).sample(rows, max(self.texts_shown, self.texts_sampled))
-        if len(rows) > limits.TEXTS_EXAMINED:
-            raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
+        self.refuse_too_many(rows)
         return Items([self.examine(row, context) for row in rows])
 
     def describe(self, result: Items[Item], context: Context) -> Iterator[Block]:

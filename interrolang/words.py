@@ -46,6 +46,11 @@ def split_words(texts: Texts) -> list[Word]:
     ]
 
 
+def standing_alone(phrase: str, fields: int) -> Texts:
+    """An input that holds only this phrase: in a pair, as the second text."""
+    return (*[" "] * (fields - 1), phrase)
+
+
 def plain_words(texts: Texts) -> list[str]:
     """The words without the marks."""
     return [word for text in texts for word in _WORDS.findall(text)]

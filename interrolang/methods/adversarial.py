@@ -18,7 +18,7 @@ from interrolang.methods.passage import Passage
 from interrolang.methods.search import LONG, EditSearch, Findings, Goal, Proposal
 from interrolang.methods.synonyms import SAME_MEANING, Thesaurus
 from interrolang.methods.typos import typos_of
-from interrolang.words import Word, phrase_pattern
+from interrolang.words import Word, phrase_pattern, standing_alone
 
 Kind = Literal["typo", "synonym", "rephrase", "sentence"]
 
@@ -122,6 +122,6 @@ class _Proposer:
 
     def _leans_alone(self, phrases: Sequence[str]) -> dict[str, float]:
         """A cheap sign of which will move the model."""
-        blanks = (" ",) * (len(self._texts) - 1)
-        margins = self._goal.margins(self._passage.model.try_out([(*blanks, new) for new in phrases], rough=True))
+        alone = [standing_alone(new, len(self._texts)) for new in phrases]
+        margins = self._goal.margins(self._passage.model.try_out(alone, rough=True))
         return dict(zip(phrases, np.ravel(margins).tolist(), strict=True))

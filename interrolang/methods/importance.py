@@ -11,7 +11,7 @@ import numpy as np
 
 from interrolang.methods.passage import Passage
 from interrolang.models.classifier import Classifier, Floats, log_odds
-from interrolang.words import Word
+from interrolang.words import Word, standing_alone
 
 _WORDS_READ_IN_TESTS = 30_000
 _TESTS_A_WORD, _TESTS_A_WORD_WHEN_LONG, _LONG = 8, 4, 60
@@ -85,7 +85,7 @@ def _likeliest_first(
     words = list(places)[:_TRIED_ALONE]
     weights = np.array([_weight(len(places[word])) for word in words])[:, None]
     in_texts = np.array([leans[list(places[word])].mean(axis=0) for word in words]) - leans.mean(axis=0)
-    alone = _leans(model.try_out([(*[" "] * (fields - 1), word) for word in words], rough=True))
+    alone = _leans(model.try_out([standing_alone(word, fields) for word in words], rough=True))
     signs = np.hstack([(sign * weights)[:, targets] for sign in (in_texts, alone - np.median(alone, axis=0))])
     return [words[at] for at in dict.fromkeys(chain(*np.argsort(-signs, axis=0, kind="stable").tolist()))]
 

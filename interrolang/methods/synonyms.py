@@ -9,7 +9,7 @@ from interrolang.methods.english import form_of, is_content_word
 from interrolang.models.classifier import Classifier
 from interrolang.models.masked_lm import Gap, MaskedLanguageModel
 from interrolang.models.sentence_encoder import SentenceEncoder
-from interrolang.words import Texts, Word
+from interrolang.words import Texts, Word, standing_alone
 
 SAME_MEANING, RELATED_MEANING = 0.68, 0.45
 _CONSIDERED = 30
@@ -46,8 +46,8 @@ class Thesaurus:
             by_word.append([new for new in options if not is_name and _may_stand_for(new, word.text.lower())])
         every = list(dict.fromkeys([*(word.text for word in words), *(new for some in by_word for new in some)]))
         vectors = dict(zip(every, self.encoder.embed(every), strict=True))
-        blanks = (" ",) * (len(texts) - 1)
-        classes = dict(zip(every, self.model.try_out([(*blanks, one) for one in every]).argmax(axis=1), strict=True))
+        alone = [standing_alone(one, len(texts)) for one in every]
+        classes = dict(zip(every, self.model.try_out(alone).argmax(axis=1), strict=True))
         return [
             [
                 new

@@ -3,9 +3,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from interrolang import limits
 from interrolang.blocks import Block, Table, Text
-from interrolang.errors import NotFoundError, QueryError
+from interrolang.errors import NotFoundError
 from interrolang.methods.attribution.scoring import DEFAULT_METHOD, Method, methods_for, score_words
 from interrolang.methods.faithfulness import Faith, faith_of, faith_of_chance, mean_faith, overlaps
 from interrolang.methods.passage import Passage
@@ -48,10 +47,10 @@ class Faithfulness(Operation[Comparison]):
 
     def run(self, context: Context) -> Comparison:
         model = context.workspace.model
-        sample = first_holding(across_classes(context.rows), _WORDS_SAMPLED, _LEAST_SAMPLED)
-        rows = context.rows if context.is_sized else sample
-        if len(rows) > limits.TEXTS_EXAMINED:
-            raise QueryError(f"{self.name} takes at most {limits.TEXTS_EXAMINED:,} texts in a turn.")
+        rows = context.rows
+        if not context.is_sized:
+            rows = first_holding(across_classes(rows), _WORDS_SAMPLED, _LEAST_SAMPLED)
+        self.refuse_too_many(rows)
         passages = [Passage.of(model, row.texts) for row in rows]
         if max(map(len, passages)) < 2:
             raise NotFoundError("With a single word there is no ranking to test.")
