@@ -8,6 +8,7 @@ from typing import Any
 
 from interrolang.answer import Answer
 from interrolang.catalogue import Language, installed_operations
+from interrolang.dialogue.gate import Gate
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.turn import Turn
@@ -75,7 +76,7 @@ class Conversation:
         """Never raises for a question: `status` says how it went. Another thread can watch and stop `progress`."""
         agent = self._agent
         with self._lock, tracking(progress):
-            turn = Turn(utterance, self.state, agent.workspace, agent.language, agent.parser)
+            turn = Turn(utterance, self.state, agent.workspace, agent.language, agent.parser, Gate())
             answer = turn.answer()
             self.state = turn.state
         return answer

@@ -27,6 +27,10 @@ class Text(_Block):
     """A remark on the method or its limits, shown smaller."""
 
 
+def blind_text(text: str) -> Text:
+    return Text(text, reveals=Reveals.NOTHING)
+
+
 @dataclass(frozen=True)
 class Table(_Block):
     header: Sequence[str]
@@ -70,6 +74,7 @@ class Bar:
     label: str
     value: float
     shown: str
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

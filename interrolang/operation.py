@@ -3,7 +3,7 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
@@ -103,6 +103,12 @@ class Context:
         reveals = Reveals.PREDICTION if scores else Reveals.NOTHING
         return Heatmap(self.workspace.field_names(row), row.texts, read, scores, towards, reveals=reveals)
 
+    def blind_picture(self, row: Row, scores: Sequence[tuple[Word, float]]) -> Heatmap:
+        """Shows how much each word weighs, and not on which side."""
+        largest = max((abs(score) for _, score in scores), default=0) or 1
+        weights = [(word, abs(score) / largest) for word, score in scores]
+        return replace(self.picture(row, weights), reveals=Reveals.NOTHING)
+
 
 def _is_sized(filter: f.Filter) -> bool:
     return not isinstance(filter, f.Not) and f.has_leaf(filter, f.Ids, f.OwnText, f.Random, f.Extreme)
@@ -129,6 +135,8 @@ class Operation(BaseModel, ABC, Generic[Result]):
     answers_empty: ClassVar[bool] = False
     contrasts: ClassVar[bool] = False
     """Whether it sets texts against each other, so that in "it and id 5" both count."""
+    explains_blind: ClassVar[bool] = False
+    """Whether `describe_blind` is written, so that a study can offer the operation while it hides the prediction."""
     built: ClassVar[bool] = True
 
     @classmethod
@@ -141,6 +149,10 @@ class Operation(BaseModel, ABC, Generic[Result]):
     @abstractmethod
     def describe(self, result: Result, context: Context) -> Iterable[Block]:
         """A plain sentence first."""
+
+    def describe_blind(self, result: Result, context: Context) -> Iterable[Block]:
+        """The answer about one text, such that it would read the same whichever class had been predicted."""
+        return ()
 
     def refuse_too_many(self, rows: Sequence[Row]) -> None:
         """For work that is done text by text."""

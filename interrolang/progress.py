@@ -1,5 +1,7 @@
 """Progress and stopping for long work, without passing a handle through every method."""
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,6 +17,8 @@ class Progress:
     message: str = "Thinking"
     fraction: float | None = None
     stop_requested: bool = False
+    deadline: float = math.inf
+    """By `time.monotonic`."""
 
 
 _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
@@ -36,4 +40,6 @@ def report(message: str, fraction: float | None = None) -> None:
         return
     if progress.stop_requested:
         raise StoppedError("Stopped before the answer was ready.")
+    if time.monotonic() > progress.deadline:
+        raise StoppedError("That took too long. Try asking about fewer texts.")
     progress.message, progress.fraction = message, fraction

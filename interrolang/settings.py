@@ -80,6 +80,7 @@ class Settings(_Strict):
         return {"parser": "llm", **values} if has_no_other_use else values
 
 
+_FILES = ("config", "model", "data", "train", "templates")
 # What a config says about its model or data is not true of another that is given in its place.
 _DESCRIBING = {"model": ("modelcard", "classes"), "data": ("datasheet",)}
 
@@ -119,7 +120,10 @@ def _read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise SetupError(f"Cannot read {path.name} as UTF-8 TOML: {first_line(error)}") from error
-    for key in ("model", "data", "train", "templates"):
-        if isinstance(values.get(key), str) and (beside := path.parent / values[key]).exists():
-            values[key] = beside
-    return values
+    return with_files_beside(path, values)
+
+
+def with_files_beside(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    """A file that a TOML file names is looked for beside it."""
+    named = {key: path.parent / value for key in _FILES if isinstance(value := settings.get(key), str)}
+    return settings | {key: beside for key, beside in named.items() if beside.exists()}

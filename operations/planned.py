@@ -51,6 +51,8 @@ PLANNED = [
     _planned("relabel", "Correction", Scope.EACH, "change a gold label", class_=ClassName),
     _planned("learn", "Correction", Scope.EACH, "train the model on further rows"),
     _planned("unlearn", "Correction", Scope.EACH, "make the model forget rows"),
+    _planned("undo", "Correction", Scope.NO_TEXTS, "take back the last correction"),
+    _planned("corrections", "Correction", Scope.NO_TEXTS, "list the corrections"),
     _planned(
         "attention",
         "Inside",
@@ -71,11 +73,26 @@ PLANNED = [
     ),
     _planned("rsa", "Inside", Scope.MANY, "compare representations", with_=Annotated[str, Field(alias="with")]),
     _planned(
-        "neurons", "Inside", Scope.ANY, "show what neurons respond to", layer=PositiveInt, neuron=_Neuron, top=Top
+        "neurons",
+        "Inside",
+        Scope.ANY,
+        "show what neurons respond to",
+        layer=PositiveInt,
+        neuron=_Neuron,
+        top=Top,
+        class_=ClassName,
     ),
     _planned("textualize", "Inside", Scope.NO_TEXTS, "put a neuron into words", layer=PositiveInt, neuron=_Neuron),
-    _planned("ablate", "Inside", Scope.ANY, "switch off parts of the model", head=PositiveInt, layer=PositiveInt),
+    _planned(
+        "ablate",
+        "Inside",
+        Scope.ANY,
+        "switch off parts of the model",
+        head=PositiveInt,
+        layer=PositiveInt,
+        neuron=_Neuron,
+    ),
     _planned("patch", "Inside", Scope.FOCUS, "find where a contrast is decided"),
-    _planned("surrogate", "Inside", Scope.MANY, "make a readable copy of the model"),
+    _planned("surrogate", "Inside", Scope.MANY, "make a readable copy of the model", kind=Literal["linear", "tree"]),
     _planned("pairs", "Inside", Scope.NO_TEXTS, "test minimal pairs"),
 ]

@@ -140,7 +140,7 @@ def _retagged(span: Span, name: str, takes: dict[str, Argument], spans: Sequence
         return replace(span, tag="top")
     # Among the texts of one gold label, its precision would always be 100%.
     by_class = any(tag.startswith("metric=") and tag != "metric=accuracy" for tag in tags)
-    if span.tag == "label" and by_class and "class" in takes and "class" not in tags:
+    if span.tag == "label" and by_class and "class" in takes and not {"class", "not"} & set(tags):
         return replace(span, tag="class")
     if span.tag == "class" and "class" not in takes:
         return replace(span, tag="label")

@@ -1,26 +1,13 @@
-import os
-import shutil
 import time
-from pathlib import Path
 
 import pytest
 from conftest import DEMO_MODEL, result_of, shared_file, toy_agent, toy_model
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from interrolang import Agent
 
 ANSWERS = "#chat .bot-row .il-answer"
 expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
-        path = next(filter(None, found), playwright.chromium.executable_path)
-        if not Path(path).exists() and not os.environ.get("CI"):
-            pytest.skip("Chromium is not installed")
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
 
 @pytest.fixture

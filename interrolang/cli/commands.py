@@ -9,7 +9,19 @@ from typing import Annotated
 
 import typer
 
-from interrolang.cli.source import LlmFlag, LlmUrlFlag, ParserFlag, Source, quieten_libraries, with_source
+from interrolang.cli import study
+from interrolang.cli.source import (
+    HostFlag,
+    LlmFlag,
+    LlmUrlFlag,
+    ParserFlag,
+    PasswordFlag,
+    PortFlag,
+    PublicFlag,
+    Source,
+    quieten_libraries,
+    with_source,
+)
 from interrolang.errors import InterroLangError
 
 app = typer.Typer(
@@ -18,16 +30,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(study.app, name="study")
 
 
 @app.command()
 @with_source
 def serve(
     source: Source,
-    host: Annotated[str, typer.Option(help="Any address but loopback needs --password or --public.")] = "127.0.0.1",
-    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Default: the first free one from 7860.")] = None,
-    password: Annotated[str | None, typer.Option(envvar="INTERROLANG_PASSWORD", help="Asked of every visitor.")] = None,
-    public: Annotated[bool, typer.Option("--public", help="Let anyone in, with no password.")] = False,
+    host: HostFlag = "127.0.0.1",
+    port: PortFlag = None,
+    password: PasswordFlag = None,
+    public: PublicFlag = False,
+    log: Annotated[bool, typer.Option("--log", help="Log every turn to --db, and show rating buttons.")] = False,
+    db: study.Db = study.DEFAULT_DATABASE,
     browser: Annotated[bool, typer.Option(help="Open the page, when run from a terminal.")] = True,
 ) -> None:
     """Chat in a browser."""
@@ -36,7 +51,9 @@ def serve(
     Access(password, public).check_address(host)
     print("Loading the model and the data…", file=sys.stderr)
     open_browser = browser and sys.stdout.isatty()
-    source.load_agent().launch(host=host, port=port, password=password, public=public, open_browser=open_browser)
+    source.load_agent().launch(
+        host=host, port=port, password=password, public=public, open_browser=open_browser, log=db if log else None
+    )
 
 
 @app.command()

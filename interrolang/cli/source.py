@@ -22,6 +22,10 @@ def _flag(help: str, metavar: str, panel: str = "What to explain") -> Any:
 ParserFlag = Annotated[str | None, _flag("encoder (the default) or llm.", "NAME", "Parser")]
 LlmFlag = Annotated[str | None, _flag("The chat model for --parser llm or --wording llm.", "NAME_OR_FOLDER", "Parser")]
 LlmUrlFlag = Annotated[str | None, _flag("An OpenAI-compatible server that runs it, up to /v1.", "URL", "Parser")]
+HostFlag = Annotated[str, typer.Option(help="Any address but loopback needs --password or --public.")]
+PortFlag = Annotated[int | None, typer.Option(min=0, max=65535, help="Default: the first free one from 7860.")]
+PasswordFlag = Annotated[str | None, typer.Option(envvar="INTERROLANG_PASSWORD", help="Asked of every visitor.")]
+PublicFlag = Annotated[bool, typer.Option("--public", help="Let anyone in, with no password.")]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The data as every operation sees it."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -59,6 +61,11 @@ class Dataset:
             for value in sorted(values)
             if any(map(str.isalpha, value)) and len(value) < 40
         }
+
+    @property
+    def content_hash(self) -> str:
+        rows = [(row.id, row.split, row.texts, row.gold, dict(row.others)) for row in (*self.test, *self.train)]
+        return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:20]
 
     @property
     def has_gold(self) -> bool:

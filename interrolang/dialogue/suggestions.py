@@ -10,21 +10,19 @@ from interrolang.query import filters as f
 from interrolang.query.queries import Query
 from interrolang.workspace import Workspace
 
-_OFFERED = 3
-
 
 def starters(workspace: Workspace, operations: Operations) -> list[Suggestion]:
     return list(_answerable(_general(), workspace, operations))
 
 
-def next_questions(own: Iterable[Suggestion], context: Context, state: State) -> tuple[Suggestion, ...]:
+def next_questions(own: Iterable[Suggestion], context: Context, state: State) -> list[Suggestion]:
     """The operation's own, then what fits the selection. What has been asked comes last."""
     fitting = _about_one(context.rows[0]) if len(context.rows) == 1 else _about_many(context)
     answerable = _answerable([*own, *fitting, *_general()], context.workspace, context.operations)
     distinct = {str(offer.query): offer for offer in reversed(list(answerable))}
     ordered = {offer.question: offer for offer in reversed(distinct.values())}
     asked = [Query(query.filter, (step,)) for query in state.history for step in query.steps]
-    return tuple(sorted(ordered.values(), key=lambda offer: offer.query in asked)[:_OFFERED])
+    return sorted(ordered.values(), key=lambda offer: offer.query in asked)
 
 
 def _general() -> Iterator[Suggestion]:

@@ -11,9 +11,10 @@ from interrolang.answer import Answer, as_result
 from interrolang.blocks import Block, Text
 from interrolang.catalogue import Language
 from interrolang.dataset.rows import Row
+from interrolang.dialogue.gate import Gate
 from interrolang.dialogue.resolution import NoFocusError, Reply, complete, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
-from interrolang.dialogue.suggestions import next_questions, starters
+from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.wording import in_english, step_in_english, unread_parts
 from interrolang.errors import InterroLangError, NotFoundError, Status, StoppedError
 from interrolang.operation import Context, Operation, Scope, Suggestion
@@ -24,14 +25,20 @@ from interrolang.query.queries import Query, queries_source
 from interrolang.selection import select
 from interrolang.workspace import Workspace
 
+_OFFERED = 3
 _logger = logging.getLogger("interrolang")
 
 
 class Turn:
     """Used once. It collects the answer as it goes, so that a late failure keeps the early steps."""
 
-    def __init__(self, utterance: str, state: State, workspace: Workspace, language: Language, parser: Parser) -> None:
+    def __init__(
+        self, utterance: str, state: State, workspace: Workspace, language: Language, parser: Parser, gate: Gate
+    ) -> None:
         self.state = state
+        self.unused: Sequence[str] = ()
+        """What was said and could not be applied."""
+        self._gate = gate
         self._utterance = utterance
         self._workspace = workspace
         self._language = language
@@ -55,9 +62,8 @@ class Turn:
                 "error", f"That is an internal error of mine ({type(error).__name__}), not a fault in your question."
             )
         asks = self.state.choices or self.state.waiting
-        offered = (
-            tuple(self._offers) if asks and self._offers else next_questions(self._offers, self._context, self.state)
-        )
+        offers = self._offers if asks and self._offers else self._gate.offers(self._offers, self._context, self.state)
+        offered = tuple(offers)[:_OFFERED]
         self.state = replace(self.state, offered=offered)
         return Answer(
             status=next((status for status in self._statuses if status != "ok"), "ok"),
@@ -88,6 +94,7 @@ class Turn:
             self._say("clarify" if queries.asks else "ok", queries.text)
         else:
             self._run_all(self._language.check(queries), fresh=not reading.typed and reading.act != AGAIN)
+            self.unused = reading.unused
             if reading.unused:
                 unused = listing(map(quoted, reading.unused))
                 self._blocks.append(Text(f"This answer leaves out {unused}, which I could not apply here."))
@@ -109,7 +116,8 @@ class Turn:
                 self._ask_for_texts(queries[position:])
                 return
             self._ran.append(query)
-            self._run(query)
+            self._ran[-1] = self._gate.admit(query)
+            self._run(self._ran[-1])
 
     def _run(self, query: Query) -> None:
         operations = [self._language.bind(step) for step in query.steps]
@@ -150,8 +158,8 @@ class Turn:
         needs_rows = operation.built and operation.scope is not Scope.NO_TEXTS and not operation.answers_empty
         if needs_rows and not context.rows:
             raise NotFoundError(f"No text matches. I looked for {context.subject}.")
-        result = operation.run(context)
-        self._blocks += operation.describe(result, context)
+        result, blocks = self._gate.perform(operation, context)
+        self._blocks += blocks
         self._results.append({"op": operation.name, **as_result(result)})
         self._statuses.append("ok" if operation.found(result) else "not_found")
         self._offers = list(operation.suggest(result, context))

@@ -49,6 +49,11 @@ class Classifier(ABC):
     def facts(self) -> dict[str, str]:
         """What the model records about itself, by model card field."""
 
+    @property
+    def revision(self) -> str | None:
+        """Changes whenever the predictions could. None where that cannot be known, as for a function."""
+        return None
+
     def read_spans(self, texts: Texts) -> tuple[Span, ...]:
         """The part of each text that reaches the model."""
         return tuple((0, len(text)) for text in texts)

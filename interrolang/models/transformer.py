@@ -1,5 +1,7 @@
 """A Hugging Face sequence classifier: tokens, truncation and batches."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -66,6 +68,14 @@ class TransformerClassifier(Classifier):
             **limit,
             **recorded_facts(self._model.name_or_path),
         }
+
+    @cached_property
+    def revision(self) -> str:
+        digest = hashlib.sha256(f"{type(self._model).__name__} {self.max_tokens}".encode())
+        for weights in self._model.state_dict().values():
+            digest.update(weights.cpu().contiguous().numpy().data)
+        digest.update(json.dumps(sorted(self._tokenizer.get_vocab().items())).encode())
+        return digest.hexdigest()[:20]
 
     def tokens(self, texts: Texts) -> Tokens:
         encoded = self._tokenise([texts], return_offsets_mapping=True)

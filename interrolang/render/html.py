@@ -7,6 +7,7 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from interrolang.blocks import Block
+from interrolang.render.axes import interval_axis
 from interrolang.render.pieces import diff_lines, heatmap_lines
 
 
@@ -21,8 +22,8 @@ def templates(package: str) -> Environment:
     )
 
 
-def stylesheet() -> str:
-    return resources.files("interrolang.render").joinpath("answer.css").read_text(encoding="utf-8")
+def stylesheet(name: str = "answer.css") -> str:
+    return resources.files("interrolang.render").joinpath(name).read_text(encoding="utf-8")
 
 
 def answer_html(blocks: Sequence[Block], understood: str = "", query: str | None = None) -> str:
@@ -35,8 +36,15 @@ def answer_html(blocks: Sequence[Block], understood: str = "", query: str | None
             query=query,
             heatmap_lines=heatmap_lines,
             diff_lines=diff_lines,
+            interval_axis=interval_axis,
         )
     )
+
+
+def document_html(title: str, sections: Sequence[tuple[str, str]]) -> str:
+    """A page that needs no other file. Each section is a heading, and what `answer_html` gave."""
+    template = templates("interrolang.render").get_template("document.html")
+    return template.render(title=title, sections=sections, css=stylesheet("document.css") + stylesheet())
 
 
 def notebook_html(blocks: Sequence[Block], understood: str, query: str | None) -> str:

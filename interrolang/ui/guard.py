@@ -13,11 +13,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from interrolang.errors import SetupError
 
-# Gradio also has routes for uploads, files, proxying and monitoring, none of which the page uses.
-_USED_PATHS = re.compile(
-    r"/(config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*"
-    r"|gradio_api/(info|app_id|run/predict|heartbeat/[^/]*))?"
-)
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 _LARGEST_REQUEST = 1_000_000
 _RESPONSE_HEADERS = {
@@ -54,8 +49,9 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, paths: re.Pattern[str]) -> None:
         self._app = app
+        self._paths = paths
         self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -71,7 +67,7 @@ class Guard:
         headers = Headers(scope=scope)
         if refusal := self._access.refusal(headers):
             return refusal
-        if not _USED_PATHS.fullmatch(scope["path"]):
+        if not self._paths.fullmatch(scope["path"]):
             return PlainTextResponse("Not found.", 404)
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _LARGEST_REQUEST:
             return PlainTextResponse(f"A request must state its size, of at most {_LARGEST_REQUEST:,} bytes.", 413)

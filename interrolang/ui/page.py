@@ -49,7 +49,7 @@ class _Page:
                     buttons=[],
                     group_consecutive_messages=False,
                 )
-                self._status = gr.HTML(panels.status(None), elem_id="status", js_on_load=None)
+                self._status = gr.HTML(panels.status(None), elem_id="status", js_on_load=_script("ratings.js"))
                 self._box = gr.Textbox(
                     elem_id="question",
                     label="Your question",
@@ -74,6 +74,7 @@ class _Page:
         self._overview.select(self._started, **view)
         self._overview.clear(self._restarted, **view)
         self._table.select(self._focused, **view)
+        self._status.select(self._rated, **direct)
         self._timer.tick(self._polled, **view)
         self._box.stop(self._stop, **direct)
         self._search.input(self._searched, self._search, self._table, trigger_mode="always_last", **direct)
@@ -104,6 +105,9 @@ class _Page:
             return {self._status: panels.status(visitor.conversation.focus, progress)}
         return self._view(visitor)
 
+    def _rated(self, event: gr.EventData, request: gr.Request) -> None:
+        self._visitors.of(request.session_hash).rate(int(event.number), str(event.aspect), bool(event.positive))
+
     def _stop(self, request: gr.Request) -> None:
         self._visitors.of(request.session_hash).stop()
 
@@ -133,11 +137,15 @@ class _Page:
 
     def _messages(self, visitor: Visitor) -> list[Any]:
         """Every message is our own escaped HTML: Gradio's Markdown would load images and read `*` in the data."""
-        messages = [_message("assistant", panels.welcome(self._agent), tuple(self._agent.starters[:3]))]
+        messages = [
+            _message(
+                "assistant", panels.welcome(self._agent, bool(self._visitors.log)), tuple(self._agent.starters[:3])
+            )
+        ]
         for exchange in list(visitor.exchanges):
             messages.append(_message("user", panels.question(exchange.question)))
             if exchange.answer_html is not None:
-                messages.append(_message("assistant", exchange.answer_html, exchange.suggestions))
+                messages.append(_message("assistant", panels.answer(exchange), exchange.suggestions))
         return messages
 
 

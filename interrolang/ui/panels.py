@@ -7,6 +7,8 @@ from interrolang.dataset.rows import Row
 from interrolang.phrasing import counted, listing, shorten
 from interrolang.progress import Progress
 from interrolang.render.html import templates
+from interrolang.store.record import ASPECTS
+from interrolang.ui.visitors import Exchange
 
 PAGE_SIZE = 25
 
@@ -24,12 +26,18 @@ def overview(agent: Agent) -> str:
     return _render("overview", facts, list(workspace.notices()), agent.starters)
 
 
-def welcome(agent: Agent) -> str:
-    return _render("welcome", listing(agent.workspace.model.classes, "or", most=5), bool(agent.workspace.data.test))
+def welcome(agent: Agent, is_logged: bool) -> str:
+    return _render(
+        "welcome", listing(agent.workspace.model.classes, "or", most=5), bool(agent.workspace.data.test), is_logged
+    )
 
 
 def question(text: str) -> str:
     return _render("question", text)
+
+
+def answer(exchange: Exchange) -> str:
+    return _render("answer", exchange, ASPECTS)
 
 
 def status(focus: str | None, progress: Progress | None = None) -> str:

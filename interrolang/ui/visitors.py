@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from interrolang.agent import Agent, Conversation
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
+from interrolang.store.record import ASPECTS
+from interrolang.study.chat_log import ChatLog, LoggedChat
 
 _MOST_VISITORS = 1000
 _TURNS_SHOWN = 50
@@ -18,11 +20,14 @@ class Exchange:
     question: str
     answer_html: str | None = None
     suggestions: tuple[str, ...] = ()
+    logged_as: int | None = None
+    ratings: dict[str, bool] = field(default_factory=dict)
 
 
 @dataclass
 class Visitor:
     conversation: Conversation
+    log: LoggedChat | None = None
     exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=_TURNS_SHOWN))
     progress: Progress | None = None
     """Set while a question is being answered."""
@@ -36,6 +41,12 @@ class Visitor:
         worker.start()
         worker.join(_MOMENT_SECONDS)
 
+    def rate(self, number: int, aspect: str, positive: bool) -> None:
+        for exchange in list(self.exchanges):
+            if self.log and exchange.logged_as == number and aspect in ASPECTS:
+                self.log.rate(number, aspect, positive)
+                exchange.ratings[aspect] = positive
+
     def stop(self) -> None:
         if progress := self.progress:
             progress.stop_requested = True
@@ -45,13 +56,16 @@ class Visitor:
             answer = self.conversation.ask(utterance, progress)
             exchange.answer_html = answer_html(answer.blocks, answer.understood, answer.query)
             exchange.suggestions = tuple(answer.suggestions)
+            if self.log:
+                exchange.logged_as = self.log.add(utterance, answer, exchange.answer_html)
         finally:
             self.progress = None
 
 
 class Visitors:
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Agent, log: ChatLog | None) -> None:
         self._agent = agent
+        self.log = log
         self._lock = threading.Lock()
         self._by_session: OrderedDict[str, Visitor] = OrderedDict()
 
@@ -59,7 +73,9 @@ class Visitors:
         if not session:
             return Visitor(self._agent.conversation())
         with self._lock:
-            visitor = self._by_session.pop(session, None) or Visitor(self._agent.conversation())
+            visitor = self._by_session.pop(session, None) or Visitor(
+                self._agent.conversation(), self.log.chat() if self.log else None
+            )
             self._by_session[session] = visitor
             if len(self._by_session) > _MOST_VISITORS:
                 self._by_session.popitem(last=False)

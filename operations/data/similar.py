@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interrolang.blocks import Block, Reveals, Table, Text
+from interrolang.blocks import Block, Reveals, Table, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.errors import NotFoundError
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, Top, suggestion
@@ -31,6 +31,7 @@ class Similar(EachText[Neighbours]):
     purpose = "find similar texts"
     examples = ["Show me texts like id 8"]
     reads_with_model = False
+    explains_blind = True
     texts_shown = 3
 
     top: Top = 3
@@ -68,6 +69,12 @@ class Similar(EachText[Neighbours]):
             for match, said in zip(item.matches, predictions, strict=True)
         ]
         yield Table(header, [row[: len(header)] for row in rows])
+
+    def describe_blind(self, result: Items[Neighbours], context: Context) -> Iterator[Block]:
+        # In a file sorted by label, even an id would tell the class.
+        rows = [(excerpt(match.row), f"{match.score:.2f}") for match in result.items[0].matches]
+        yield blind_text("These texts are the closest in meaning.")
+        yield Table(["Text", "Similarity"], rows, reveals=Reveals.NOTHING)
 
     def footnote(self, items: Sequence[Neighbours], context: Context) -> str:
         is_long = any(len(plain_words(item.row.texts)) > _LONG_IN_WORDS for item in items)

@@ -2,11 +2,11 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from interrolang.blocks import Block, Text
+from interrolang.blocks import Block, Text, blind_text
 from interrolang.dataset.rows import Row
 from interrolang.methods.anchor import PRECISION, AnchorSearch
 from interrolang.methods.passage import Passage
-from interrolang.operation import NOT_IN_RESULTS, Context, EachText, RowItem
+from interrolang.operation import NOT_IN_RESULTS, Context, EachText, Items, RowItem
 from interrolang.phrasing import counted, percent
 from interrolang.words import Word, plain_words
 
@@ -31,6 +31,7 @@ class Anchor(EachText[Anchored]):
     group = "Explanation"
     purpose = "find a rule that fixes the prediction"
     examples = ["Find an anchor for id 8"]
+    explains_blind = True
     texts_shown = 3
 
     def examine(self, row: Row, context: Context) -> Anchored:
@@ -58,6 +59,15 @@ class Anchor(EachText[Anchored]):
             )
         yield Text(rule)
         yield context.picture(item.row, [(word, 1.0) for word in item.places])
+
+    def describe_blind(self, result: Items[Anchored], context: Context) -> Iterator[Block]:
+        (item,) = result.items
+        if item.is_whole_text:
+            yield blind_text("I found no rule shorter than the whole text that fixes the prediction.")
+            return
+        kept = f"As long as the text keeps {named_words(item.row, item.places)}" if item.words else "Whatever is kept"
+        yield blind_text(f"{kept}, the prediction stays: it did for {percent(item.precision)} of the variants tried.")
+        yield context.blind_picture(item.row, [(word, 1.0) for word in item.places])
 
     def footnote(self, items: Sequence[Anchored], context: Context) -> str:
         changed = "replaced by a random word from the data" if context.workspace.all_rows else "deleted"

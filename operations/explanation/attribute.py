@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from interrolang.blocks import Bar, Block, Chart, Text
+from interrolang.blocks import Bar, Block, Chart, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.methods.attribution.scoring import DEFAULT_METHOD, UNSIGNED, Method, score_words
 from interrolang.methods.passage import Passage
@@ -64,6 +64,7 @@ class Attribute(EachText[Attribution]):
     group = "Explanation"
     purpose = "show which words mattered"
     examples = ["Which words matter in id 8?"]
+    explains_blind = True
 
     class_: ClassName = None
     level: Literal["word", "sentence"] = "word"
@@ -119,6 +120,12 @@ class Attribute(EachText[Attribution]):
             ]
             title = f"Effect on {item.class_}" if self._is_signed else "Weight"
             yield Chart(title, bars, full=max(abs(score) for _, score in item.parts))
+
+    def describe_blind(self, result: Items[Attribution], context: Context) -> Iterator[Block]:
+        (item,) = result.items
+        named = listing(quoted(part.text) for part, _ in self._ranked(item.parts)[: self.top])
+        yield blind_text(f"The {self.order} weight lies on {named}, for or against the prediction.")
+        yield context.blind_picture(item.row, item.parts)
 
     def _ranked(self, parts: Sequence[tuple[Word, float]]) -> list[tuple[Word, float]]:
         """Punctuation is named only where it weighs heavily."""

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from interrolang.blocks import Block, Table, Text
+from interrolang.blocks import Block, Reveals, Table, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.models.classifier import log_odds
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Top
@@ -44,6 +44,7 @@ class Influence(EachText[Traced]):
     group = "Explanation"
     purpose = "find the training rows behind a prediction"
     examples = ["Which training examples influenced the prediction for id 8?"]
+    explains_blind = True
     texts_shown = 3
 
     top: Top = 3
@@ -80,6 +81,11 @@ class Influence(EachText[Traced]):
                 rows = [(m.row.short_name, excerpt(m.row), m.row.gold or "", f"{m.score:+.3f}") for m in matches]
                 check = ("together", "measured by fitting again without them", "", f"{refit.fall:+.3f}")
                 yield Table(["id", title, "Gold label", "Effect"], [*rows, check])
+
+    def describe_blind(self, result: Items[Traced], context: Context) -> Iterator[Block]:
+        texts = [[excerpt(match.row)] for match in result.items[0].matches]
+        yield blind_text(f"I found {counted(len(texts), 'training text')} behind the prediction.")
+        yield Table(["Text"], texts, reveals=Reveals.NOTHING)
 
     def footnote(self, items: Sequence[Traced], context: Context) -> str:
         rows = counted(len(context.workspace.labelled_training_rows), "training row")

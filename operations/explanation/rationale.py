@@ -2,14 +2,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 
-from interrolang.blocks import Block, Text
+from interrolang.blocks import Block, Text, blind_text
 from interrolang.dataset.rows import Row
 from interrolang.errors import SetupError
 from interrolang.methods.changes import joined
 from interrolang.methods.evidence import Evidence, gather_evidence, similar_case
 from interrolang.methods.rewording import reword
 from interrolang.models.classifier import Prediction
-from interrolang.operation import NOT_IN_RESULTS, Context, EachText, RowItem
+from interrolang.operation import NOT_IN_RESULTS, Context, EachText, Items, RowItem
 from interrolang.phrasing import percent, quoted
 
 from ..wording import excerpt, named_words, sentences, verdict, with_probability
@@ -41,6 +41,7 @@ class Rationale(EachText[Reasons]):
     group = "Explanation"
     purpose = "explain the prediction"
     examples = ["Why does id 8 get its prediction?"]
+    explains_blind = True
 
     def examine(self, row: Row, context: Context) -> Reasons:
         model = context.workspace.model
@@ -66,6 +67,18 @@ class Rationale(EachText[Reasons]):
         yield context.picture(item.row, item.evidence.scores, item.label)
         if remark:
             yield Text(remark, aside=True)
+
+    def describe_blind(self, result: Items[Reasons], context: Context) -> Iterator[Block]:
+        (item,) = result.items
+        words = item.evidence.supporting
+        if item.without_supporting is None:
+            yield blind_text("I found no word that speaks for the prediction.")
+            return
+        effect = "keeps" if item.without_supporting.label == item.label else "changes"
+        yield blind_text(
+            f"The model leans most on {named_words(item.row, words)}. Given only the rest, it {effect} its prediction."
+        )
+        yield context.blind_picture(item.row, [(word, 1.0) for word in words])
 
     def footnote(self, items: Sequence[Reasons], context: Context) -> str:
         return (

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from interrolang.blocks import Block, Text
+from interrolang.blocks import Block, Text, blind_text
 from interrolang.dataset.rows import Row, own_text
 from interrolang.methods.passage import Passage
 from interrolang.methods.reduction import reduce_text
@@ -32,6 +32,7 @@ class Reduce(EachText[Reduced]):
     group = "Explanation"
     purpose = "find the least text that keeps the prediction"
     examples = ["What is the least text that keeps the prediction for id 8?"]
+    explains_blind = True
 
     def examine(self, row: Row, context: Context) -> Reduced:
         model = context.workspace.model
@@ -58,6 +59,11 @@ class Reduce(EachText[Reduced]):
         by_default = f"Note that with no text at all, the model also says {with_probability(item.empty)}."
         yield Text(sentences(finding, by_default if item.empty.label == item.label else ""))
         yield context.picture(item.row, [(word, 1.0) for word in item.places])
+
+    def describe_blind(self, result: Items[Reduced], context: Context) -> Iterator[Block]:
+        (item,) = result.items
+        yield blind_text("Cut down to the marked words, the text gets the same prediction.")
+        yield context.blind_picture(item.row, [(word, 1.0) for word in item.places])
 
     def footnote(self, items: Sequence[Reduced], context: Context) -> str:
         return "If what is left would not convince a reader, the model is sure on too little evidence."

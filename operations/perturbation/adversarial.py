@@ -29,6 +29,7 @@ class Adversarial(Editing):
     group = "Perturbation"
     purpose = "try to fool the model with harmless edits"
     examples = ["Can you fool the model on id 8?"]
+    explains_blind = True
     texts_sampled = 20
 
     method: Literal[Kind, Recipe] | None = None

@@ -25,6 +25,7 @@ class Augment(Editing):
     group = "Perturbation"
     purpose = "make variants and test them"
     examples = ["Make some variants of id 8"]
+    explains_blind = True
     texts_shown = 3
 
     method: Method | None = None

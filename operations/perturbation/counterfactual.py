@@ -16,6 +16,7 @@ class Counterfactual(Editing):
     group = "Perturbation"
     purpose = "find an edit that changes the prediction"
     examples = ["What would change the prediction for id 8?"]
+    explains_blind = True
 
     class_: ClassName = None
     top: Top = 1

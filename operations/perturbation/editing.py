@@ -1,13 +1,13 @@
 """What the operations that edit a text share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from interrolang.blocks import Diff
+from interrolang.blocks import Block, Diff, Reveals, blind_text
 from interrolang.dataset.rows import filter_for, own_text
 from interrolang.methods.search import Edit
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, suggestion
-from interrolang.phrasing import listing, percent, quoted
+from interrolang.phrasing import capitalised, listing, percent, quoted
 
 from ..wording import with_probability
 
@@ -26,6 +26,19 @@ class Edited(Original):
 
 
 class Editing(EachText[Edited]):
+    def describe_blind(self, result: Items[Edited], context: Context) -> Iterator[Block]:
+        (item,) = result.items
+        if not item.edits:
+            yield blind_text("I found no edit of this kind. One may still exist.")
+            return
+        changing = sum(edit.label != item.label for edit in item.edits)
+        of_several = f"{changing} of these {len(item.edits)} edits {'changes' if changing == 1 else 'change'}"
+        one = f"{changes_in_words(item, item.edits[0])} {'changes' if changing else 'keeps'}"
+        yield blind_text(capitalised(f"{of_several if item.edits[1:] else one} the prediction."))
+        for edit in item.edits:
+            caption = "the same prediction" if edit.label == item.label else "another prediction"
+            yield replace(diff(item, edit, context), caption=caption, reveals=Reveals.NOTHING)
+
     def found(self, result: Items[Edited]) -> bool:
         return any(item.edits for item in result.items)
 

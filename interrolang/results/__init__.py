@@ -1,0 +1,1 @@
+"""What a store holds, as tables, a report and a replay."""

@@ -1,0 +1,1 @@
+"""The log of studies and chats, in SQLite or PostgreSQL."""

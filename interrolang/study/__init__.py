@@ -1,0 +1,1 @@
+"""User studies, from a script to a report."""

@@ -1,0 +1,131 @@
+"""A script with its model, data and items, ready for participants."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from interrolang import limits
+from interrolang.agent import Agent
+from interrolang.answer import Answer
+from interrolang.dataset.rows import Row, own_text
+from interrolang.dialogue.state import State
+from interrolang.dialogue.suggestions import starters
+from interrolang.dialogue.turn import Turn
+from interrolang.errors import SetupError
+from interrolang.operation import Suggestion
+from interrolang.phrasing import quoted
+from interrolang.progress import Progress, tracking
+from interrolang.store.database import Database
+from interrolang.store.runs import Run, open_run
+from interrolang.study.gates import BlindGate, ConditionGate, Results
+from interrolang.study.items import draw_items, wording_of
+from interrolang.study.provenance import provenance
+from interrolang.study.reading import ScriptError, ScriptFile, read_script, step_place
+from interrolang.study.schedule import Page, pages_at
+from interrolang.study.script import Guess, OnItems, Talking
+from interrolang.workspace import Workspace
+
+ANSWERED = ("ok", "not_found")
+
+
+class Study:
+    def __init__(self, file: ScriptFile, agent: Agent) -> None:
+        self.name, self.script, self.agent = file.path.stem, file.script, agent
+        self._text = file.text
+        self._results = Results()
+        self._available = [
+            name for name, kind in agent.language.operations.items() if kind.is_available(agent.workspace)
+        ]
+        self._fixed: dict[int, list[tuple[str, set[str]]]] = {}
+        self.items = draw_items(self.script, file.path.name, agent.workspace, agent.language)
+        if mistakes := [*self._unavailable(), *self._try_fixed_turns(), *self._too_long()]:
+            raise ScriptError(file.path.name, mistakes)
+
+    @classmethod
+    def load(cls, file_or_name: str | Path) -> Self:
+        file = read_script(file_or_name)
+        try:
+            agent = Agent(**file.source)
+        except SetupError as error:
+            raise ScriptError(file.path.name, [f"source: {error}"]) from error
+        return cls(file, agent)
+
+    def open(self, database: Database, simulated: bool = False, replace: bool = False) -> Run:
+        script = self.script
+        # Comments, layout and defaults that a later version adds do not count as a change.
+        said = script.model_dump_json(exclude_defaults=True, exclude={"source": {"model", "data", "train", "config"}})
+        setup = {
+            **provenance(self.agent.workspace),
+            "script_hash": hashlib.sha256(said.encode()).hexdigest()[:20],
+            "items": {name: [[row.id, self.prediction(row)] for row in rows] for name, rows in self.items.items()},
+            **script.model_dump(include={"title", "seed", "drop_out_minutes", "exclusions", "conditions"}),
+        }
+        return open_run(database, self.name, self._text, setup, simulated, replace)
+
+    def pages(self, place: int) -> list[Page]:
+        return pages_at(self.script, self.items, place)
+
+    def prediction(self, item: Row) -> str:
+        return self.agent.workspace.model.predict_one(item.texts).label
+
+    def gate(self, page: Page, before_a_guess: bool) -> ConditionGate:
+        operations, allowed = self.agent.language.operations, self.script.allowed(page.condition, self._available)
+        if page.item and isinstance(page.step, Guess):
+            return BlindGate(operations, allowed, self._results, own_text(page.item.texts), before_a_guess=True)
+        return ConditionGate(operations, allowed, self._results, page.item, before_a_guess)
+
+    def starters(self, gate: ConditionGate) -> list[Suggestion]:
+        return gate.starters(starters(self.agent.workspace, gate.operations))
+
+    def fixed_turns(self, page: Page, gate: ConditionGate) -> list[str]:
+        """Those that the page's condition allows."""
+        return [utterance for utterance, needs in self._fixed.get(page.index, ()) if needs <= set(gate.offered)]
+
+    def ask(self, utterance: str, state: State, gate: ConditionGate) -> tuple[Answer, Turn]:
+        state = gate.start_from(replace(state, offered=(*state.offered, *self.starters(gate))))
+        workspace = self._without_guessed_items if gate.before_a_guess else self.agent.workspace
+        turn = Turn(utterance, state, workspace, self.agent.language, self.agent.parser, gate)
+        with tracking(Progress(deadline=time.monotonic() + limits.STUDY_TURN_SECONDS)):
+            return turn.answer(), turn
+
+    @cached_property
+    def _without_guessed_items(self) -> Workspace:
+        """Then no list, neighbour, filter or total can tell anything about them."""
+        steps, data = self.script.steps, self.agent.workspace.data
+        hidden = {wording_of(row) for step in steps if isinstance(step, Guess) for row in self.items[step.items]}
+        test, train = ([row for row in rows if wording_of(row) not in hidden] for rows in (data.test, data.train))
+        return replace(self.agent.workspace, data=replace(data, test=test, train=train))
+
+    def _unavailable(self) -> Iterator[str]:
+        for number, condition in enumerate(self.script.conditions, 1):
+            for name in set(condition.operations or ()) - set(self._available):
+                yield f"condition {number}, operations: {name} is not possible with this model and data"
+
+    def _try_fixed_turns(self) -> Iterator[str]:
+        steps = self.script.steps
+        for index, step in enumerate(steps):
+            if not isinstance(step, Talking):
+                continue
+            page = Page(index, step, None, self.items[step.items][0] if isinstance(step, OnItems) else None)
+            state, guess_ahead = (
+                State(),
+                any(isinstance(later, Guess) for later in steps[0 if step.each_condition else index :]),
+            )
+            for number, utterance in enumerate(step.turns, 1):
+                gate = self.gate(page, guess_ahead)
+                answer, turn = self.ask(utterance, state, gate)
+                state = turn.state
+                self._fixed.setdefault(index, []).append((utterance, set(gate.shown)))
+                if answer.status not in ANSWERED or not answer.results:
+                    yield f"{step_place(self.script, index)}, turn {number}: {quoted(utterance)} gets: {answer.text}"
+
+    def _too_long(self) -> Iterator[str]:
+        lengths = [len(self.pages(place)) for place in range(len(self.script.conditions))]
+        if max(lengths) > limits.STUDY_PAGES:
+            yield f"steps: a participant would see more than {limits.STUDY_PAGES:,} pages"
+        if not min(lengths):
+            yield "steps: one condition has no step"
