@@ -1,11 +1,16 @@
 """The agent that all interfaces share, and its conversations."""
 
+import copy
 import os
 import threading
+from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
+from interrolang import limits
 from interrolang.answer import Answer
 from interrolang.catalogue import Language, installed_operations
 from interrolang.dialogue.gate import Gate
@@ -15,6 +20,7 @@ from interrolang.dialogue.turn import Turn
 from interrolang.parsing import load_parser
 from interrolang.progress import Progress, tracking
 from interrolang.query.english import subject
+from interrolang.render.html import answer_html, document_html
 from interrolang.settings import load_settings
 from interrolang.workspace import Workspace
 
@@ -38,14 +44,16 @@ class Agent:
     ) -> None:
         columns = {"text": text, "label": label, "id": id, "classes": classes, "label_map": label_map}
         settings = load_settings(config, model=model, data=data, train=train, **columns, **other_settings)
-        operations = installed_operations()
         self.parser = load_parser(settings)
         self.workspace = Workspace.load(settings)
-        dataset = self.workspace.data
-        pairs = len(dataset.text_columns) == 2
-        self.language = Language(
-            operations, self.workspace.model.classes, dataset.other_columns, pairs, dataset.group_values()
-        )
+        self.language = _language_of(self.workspace)
+
+    def with_data(self, data: Any) -> Self:
+        """An agent for other data, which shares this one's models."""
+        other = copy.copy(self)
+        other.workspace = self.workspace.with_data(data)
+        other.language = _language_of(other.workspace)
+        return other
 
     @property
     def starters(self) -> list[str]:
@@ -61,10 +69,18 @@ class Agent:
         return import_module("interrolang.ui.server").serve(self, **options)
 
 
+def _language_of(workspace: Workspace) -> Language:
+    data = workspace.data
+    pairs = len(data.text_columns) == 2
+    return Language(installed_operations(), workspace.model.classes, data.other_columns, pairs, data.group_values())
+
+
 class Conversation:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._lock = threading.Lock()
+        self._transcript: deque[tuple[str, Answer]] = deque(maxlen=limits.TURNS_SAVED)
+        self._turns = 0
         self.state = State()
 
     @property
@@ -79,4 +95,17 @@ class Conversation:
             turn = Turn(utterance, self.state, agent.workspace, agent.language, agent.parser, Gate())
             answer = turn.answer()
             self.state = turn.state
+            shown = utterance[: limits.UTTERANCE_CHARACTERS]
+            self._transcript.append((shown, replace(answer, results=[], sheets=())))
+            self._turns += 1
         return answer
+
+    def to_html(self) -> str:
+        """The conversation so far, as a page that needs no other file."""
+        workspace, turns = self._agent.workspace, list(self._transcript)
+        sections = [(question, answer_html(a.blocks, a.understood, a.query)) for question, a in turns]
+        cut = f" (the last {len(turns):,} of {self._turns:,} turns)" if self._turns > len(turns) else ""
+        return document_html(f"Questions to {workspace.model_name} on {workspace.data_name}{cut}", sections)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        Path(path).write_text(self.to_html(), encoding="utf-8", errors="replace")

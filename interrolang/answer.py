@@ -3,13 +3,15 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from interrolang.blocks import Block
+from interrolang.blocks import Block, Sheet
 from interrolang.dataset.rows import Row
-from interrolang.errors import Status
+from interrolang.errors import NotFoundError, Status
 from interrolang.operation import NOT_IN_RESULTS
 from interrolang.render.html import notebook_html
+from interrolang.render.spreadsheet import csv_bytes
 from interrolang.render.text import plain_text
 
 
@@ -22,6 +24,7 @@ class Answer:
     results: list[dict[str, Any]] = field(default_factory=list)
     suggestions: Sequence[str] = ()
     seconds: float = 0.0
+    sheets: Sequence[Sheet] = ()
 
     @property
     def text(self) -> str:
@@ -30,6 +33,12 @@ class Answer:
     def as_dict(self) -> dict[str, Any]:
         keys = ("status", "query", "text", "seconds", "results", "suggestions")
         return {key: getattr(self, key) for key in keys}
+
+    def to_csv(self, path: str | Path, table: int = 0) -> None:
+        """Writes one of the answer's tables in full."""
+        if table >= len(self.sheets):
+            raise NotFoundError(f"This answer has {len(self.sheets) or 'no'} tables to save.")
+        Path(path).write_bytes(csv_bytes(self.sheets[table].header, self.sheets[table].rows()))
 
     def __repr__(self) -> str:
         return self.text

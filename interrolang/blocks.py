@@ -1,6 +1,6 @@
 """The closed set of things an answer can show. Every string in them is plain text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
 
@@ -85,4 +85,35 @@ class Chart(_Block):
     """The value of a full bar; by default the largest."""
 
 
-Block = Text | Table | Heatmap | Diff | Chart
+@dataclass(frozen=True)
+class Series:
+    """`intervals`, `notes` and `crossed` are empty, or have an entry for each point."""
+
+    name: str
+    points: Sequence[tuple[float, float]]
+    joined: bool = False
+    intervals: Sequence[tuple[float, float]] = ()
+    notes: Sequence[str] = ()
+    crossed: Sequence[bool] = ()
+
+
+@dataclass(frozen=True)
+class Plot(_Block):
+    """Plain text gives only its title, so the figures that matter belong in a sentence or table too."""
+
+    title: str
+    series: Sequence[Series]
+    axes: tuple[str, str] | None = None
+    """Without names for the axes it is a map, on which each series is numbered."""
+    diagonal: bool = False
+
+
+Block = Text | Table | Heatmap | Diff | Chart | Plot
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A whole result to take away, where the blocks show a part. Its rows are made when they are asked for."""
+
+    header: Sequence[str]
+    rows: Callable[[], Iterable[Sequence[object]]]

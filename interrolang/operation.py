@@ -10,13 +10,16 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from interrolang import limits
-from interrolang.blocks import Block, Heatmap, Reveals, Text
+from interrolang.blocks import Block, Heatmap, Reveals, Sheet, Text
+from interrolang.corrected import corrected
+from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.errors import NotFoundError, QueryError
 from interrolang.phrasing import counted
 from interrolang.query import filters as f
 from interrolang.query.english import subject
 from interrolang.query.queries import Query, Step, Value
+from interrolang.render.text import plain_text
 from interrolang.words import Word
 from interrolang.workspace import Workspace
 
@@ -24,6 +27,9 @@ Group = Literal["About", "Data", "Prediction", "Explanation", "Perturbation", "C
 Top = Annotated[int, Field(ge=1, le=limits.TOP)]
 ClassName = Annotated[str | None, Field(alias="class")]
 Order = Literal["most", "least"]
+
+_ROOM_FOR_ITEMS = 2200
+"""In characters, so that with its remarks an answer fits a screen."""
 
 NOT_IN_RESULTS = {"in_results": False}
 """As a dataclass field's metadata: the field serves the operation's own wording, and is left out of `results`."""
@@ -61,6 +67,8 @@ class Mentions:
     """For "that counterfactual"."""
     group: f.Filter | None = None
     """For "those", where that is not the selection."""
+    corrections: Corrections | None = None
+    """All that hold from now on, where the operation changes them."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,9 @@ class Context:
     def narrowed(self, filter: f.Filter) -> f.Filter:
         """The selected texts for which `filter` holds too."""
         return f.join(f.And, [*f.conjuncts(self.same_texts), filter])
+
+    def with_corrections(self, corrections: Corrections) -> Workspace:
+        return corrected(self.workspace, corrections)
 
     def labelled_rows(self) -> list[Row]:
         self.workspace.require_gold()
@@ -129,6 +140,8 @@ class Operation(BaseModel, ABC, Generic[Result]):
     examples: ClassVar[Sequence[str]]
     """Ways to ask for it. The first is shown in the help."""
     scope: ClassVar[Scope] = Scope.MANY
+    default_split: ClassVar[f.SplitName] = "test"
+    """What a filter that names no split looks at."""
     needs_gold: ClassVar[bool] = False
     reads_with_model: ClassVar[bool] = True
     """Whether the answer depends on how much of a text the model reads."""
@@ -154,6 +167,10 @@ class Operation(BaseModel, ABC, Generic[Result]):
         """The answer about one text, such that it would read the same whichever class had been predicted."""
         return ()
 
+    def sheet(self, result: Result, context: Context) -> Sheet | None:
+        """The whole result to download. Without it, the tables and charts that are shown can be."""
+        return None
+
     def refuse_too_many(self, rows: Sequence[Row]) -> None:
         """For work that is done text by text."""
         if len(rows) > limits.TEXTS_EXAMINED:
@@ -173,6 +190,11 @@ class Operation(BaseModel, ABC, Generic[Result]):
 @dataclass(frozen=True)
 class RowItem:
     row: Row
+
+
+@dataclass(frozen=True)
+class Match(RowItem):
+    score: float
 
 
 Item = TypeVar("Item", bound=RowItem)
@@ -218,14 +240,20 @@ class EachText(Operation[Items[Item]], Generic[Item]):
         if len(items) < len(context.rows):
             yield Text(
                 f"These are a random sample of the {len(context.rows):,} selected texts. "
-                "For more, name their ids or say how many.",
+                f"For more, name their ids or say how many (at most {limits.TEXTS_EXAMINED:,}).",
                 aside=True,
             )
-        shown = self._shown(items)
-        for item in shown:
-            yield from self.describe_item(item, context)
-        if len(shown) < len(items):
-            yield Text(f"Only the first {len(shown)} are shown. Ask for any other by its id.", aside=True)
+        all_asked_for, room, shown = context.is_sized and len(self._shown(items)) == len(items), _ROOM_FOR_ITEMS, 0
+        for item in self._shown(items):
+            blocks = list(self.describe_item(item, context))
+            room -= len(plain_text(blocks))
+            if room < 0 and shown and not all_asked_for:
+                break
+            shown += 1
+            yield from blocks
+        if shown < len(items):
+            first = f"{shown} are" if shown > 1 else "is"
+            yield Text(f"Only the first {first} shown. Ask for any other by its id.", aside=True)
         if footnote := self.footnote(items, context):
             yield Text(footnote, aside=True, reveals=Reveals.NOTHING)
 

@@ -41,6 +41,8 @@ class Reading:
     given_focus: Queries = ()
     """What the utterance means instead, when a text is in focus."""
     typed: bool = False
+    bare_number: int | None = None
+    """In "what about 50?", the number: it is read as an id, but the last request may give it another meaning."""
 
     @property
     def act(self) -> str | None:

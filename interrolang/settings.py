@@ -55,6 +55,7 @@ class ModelCard(_Strict):
 class Settings(_Strict):
     model: Any = None
     tokenizer: Any = None
+    other_model: Any = None
     data: Any = None
     train: Any = None
     templates: Any = None
@@ -70,6 +71,7 @@ class Settings(_Strict):
     llm_timeout: PositiveFloat = 30
     similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
     masked_lm: str = "distilbert/distilbert-base-uncased"
+    warning: str | None = None
     datasheet: Datasheet = Datasheet()
     modelcard: ModelCard = ModelCard()
 
@@ -80,7 +82,7 @@ class Settings(_Strict):
         return {"parser": "llm", **values} if has_no_other_use else values
 
 
-_FILES = ("config", "model", "data", "train", "templates")
+_FILES = ("config", "model", "other_model", "data", "train", "templates")
 # What a config says about its model or data is not true of another that is given in its place.
 _DESCRIBING = {"model": ("modelcard", "classes"), "data": ("datasheet",)}
 
@@ -92,6 +94,9 @@ def load_settings(config: str | os.PathLike[str] | None = None, **given: Any) ->
     for source, keys in _DESCRIBING.items():
         if source in given and source in values:
             values = {key: value for key, value in values.items() if key not in keys}
+    if "data" in given and config is not None and not Path(config).expanduser().is_file():
+        # A preset names the column of its own dataset.
+        values.pop("label", None)
     values |= given
     if "model" not in values:
         demo = _read_config("demo")

@@ -20,6 +20,7 @@ _WORD = (
 )
 _WORDS = regex.compile(_WORD, regex.V1)
 _WORDS_AND_MARKS = regex.compile(rf"(?P<word>{_WORD})|\.{{2,}}|-{{2,}}|(?=\S)\X", regex.V1)
+_JOINERS = regex.compile(r"['.,:-]")
 _SENTENCE_END = regex.compile(r"[.!?…。！？]+")
 
 
@@ -54,6 +55,16 @@ def standing_alone(phrase: str, fields: int) -> Texts:
 def plain_words(texts: Texts) -> list[str]:
     """The words without the marks."""
     return [word for text in texts for word in _WORDS.findall(text)]
+
+
+def plain_form(word: str) -> str:
+    return word.lower().replace("’", "'")
+
+
+def searchable_words(words: Iterable[str], parts: bool = True) -> set[str]:
+    """In their plain form. With `parts`, also what else a search finds in them, such as "well" in "well-made"."""
+    whole = set(map(plain_form, words))
+    return whole.union(*(_JOINERS.split(word) for word in whole if parts and not word.isalnum()))
 
 
 def split_sentences(words: Sequence[Word]) -> list[list[int]]:

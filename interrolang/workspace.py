@@ -1,44 +1,58 @@
 """The model and data that all conversations share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from interrolang import limits
-from interrolang.dataset.labels import has_generic_classes
+from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.loading import build_dataset, read_tables, read_templates
 from interrolang.dataset.rows import Dataset, Row
 from interrolang.errors import QueryError, UnsupportedError
 from interrolang.methods.influence import RefittedHead
+from interrolang.methods.retraining import Retrainer
 from interrolang.methods.synonyms import Thesaurus
 from interrolang.models.classifier import Classifier, Prediction
 from interrolang.models.llm import Llm, load_llm
-from interrolang.models.loading import load_classifier
+from interrolang.models.loading import load_classifier, load_rival
 from interrolang.models.masked_lm import MaskedLanguageModel
 from interrolang.models.sentence_encoder import SentenceEncoder, Vectors
 from interrolang.phrasing import counted, listing, quoted
-from interrolang.settings import Settings
+from interrolang.settings import Datasheet, Settings
 from interrolang.words import find_name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workspace:
     settings: Settings
     model: Classifier
     data: Dataset
     sentence_encoder: SentenceEncoder
     masked_lm: MaskedLanguageModel
+    other_model: Classifier | None = None
+    corrections: Corrections = ()
+    original: "Workspace | None" = None
+    """Without the corrections, if there are any."""
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
         tables, templates = read_tables(settings), read_templates(settings)
         example = next((table.texts()[0] for table in tables.values()), ("An example.",) * max(1, len(settings.text)))
         model = load_classifier(settings.model, settings.tokenizer, example)
+        own_names = model.classes
         data = build_dataset(tables, templates, model, settings)
-        return cls(
-            settings, model, data, SentenceEncoder(settings.similarity_model), MaskedLanguageModel(settings.masked_lm)
+        other = None if settings.other_model is None else load_rival(settings.other_model, own_names, model, example)
+        helpers = SentenceEncoder(settings.similarity_model), MaskedLanguageModel(settings.masked_lm)
+        return cls(settings, model, data, *helpers, other)
+
+    def with_data(self, data: Any) -> Self:
+        """The same models on other data, whose columns are found afresh."""
+        about_data = {"text": (), "label": None, "id": None, "classes": (), "templates": None, "warning": None}
+        settings = self.settings.model_copy(
+            update={**about_data, "data": data, "train": None, "datasheet": Datasheet()}
         )
+        return replace(self, settings=settings, data=build_dataset(read_tables(settings), None, self.model, settings))
 
     @property
     def model_name(self) -> str:
@@ -62,6 +76,25 @@ class Workspace:
         return [row for row in self.data.train if row.gold is not None]
 
     @cached_property
+    def corrected_copies(self) -> dict[Corrections, "Workspace"]:
+        return {}
+
+    @cached_property
+    def rows_learned_from(self) -> list[Row]:
+        """Without training data, the evaluation texts stand in for it, labelled as the model predicts."""
+        if self.labelled_training_rows:
+            return self.labelled_training_rows
+        rows = self.data.test
+        return [replace(row, gold=said.label) for row, said in zip(rows, self.predict(rows), strict=True)]
+
+    @cached_property
+    def retrainer(self) -> Retrainer:
+        if not self.rows_learned_from:
+            raise UnsupportedError("That needs data. Start with --train FILE or --data FILE.")
+        features, labels = self._for_refitting(self.rows_learned_from)
+        return Retrainer(features, labels, self.model.probabilities([row.texts for row in self.rows_learned_from]))
+
+    @cached_property
     def refitted_head(self) -> RefittedHead:
         rows = self.labelled_training_rows
         if not rows:
@@ -69,10 +102,13 @@ class Workspace:
             raise UnsupportedError(
                 f"That needs the labelled data that the model was trained on, and {lack}. Start with --train FILE."
             )
+        return RefittedHead(*self._for_refitting(rows), len(self.model.classes))
+
+    def _for_refitting(self, rows: Sequence[Row]) -> tuple[Any, list[int]]:
         if len(rows) > limits.TRAINING_ROWS_TRACED:
             raise QueryError(f"At most {limits.TRAINING_ROWS_TRACED:,} training rows can be traced.")
         labels = [self.model.classes.index(str(row.gold)) for row in rows]
-        return RefittedHead(self.model.representations([row.texts for row in rows]), labels, len(self.model.classes))
+        return self.model.representations([row.texts for row in rows]), labels
 
     @property
     def thesaurus(self) -> Thesaurus:
@@ -82,14 +118,15 @@ class Workspace:
     def llm(self) -> Llm:
         return load_llm(self.settings.llm, self.settings.llm_url, self.settings.llm_timeout)
 
-    @property
-    def meanings(self) -> Vectors:
-        """A unit vector for each of `all_rows`."""
-        return self.sentence_encoder.embed_dataset([" ".join(row.texts) for row in self.all_rows])
+    def meanings_of(self, rows: Sequence[Row]) -> Vectors:
+        """A unit vector for each."""
+        return self.sentence_encoder.embed_dataset([" ".join(row.texts) for row in rows])
 
     def notices(self) -> Iterator[str]:
         """What the user should know about how the model and the data were loaded."""
-        if has_generic_classes(self.model):
+        if self.settings.warning:
+            yield self.settings.warning
+        if self.model.has_generic_classes:
             yield "The model does not name its classes. Give their names in order, with --classes NAME,NAME."
         if self.data.skipped:
             yield f"Left out: {counted(self.data.skipped, 'row')} with no text."

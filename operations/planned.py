@@ -29,30 +29,13 @@ def _planned(
     fields: dict[str, Any] = {key: (kind, None) for key, kind in arguments.items()}
     kind = create_model(name, __base__=_Planned, **fields)
     kind.name, kind.group, kind.scope, kind.purpose, kind.instead = name, group, scope, purpose, instead
-    kind.contrasts = name in ("compare", "patch")
+    kind.contrasts = name == "patch"
     return kind
 
 
-_MISTAKES = "“What does it get wrong?”"
 _Neuron = Annotated[int, Field(ge=0)]
 
 PLANNED = [
-    _planned("map", "Data", Scope.MANY, "draw a map of the data", "“What are the most common words?”"),
-    _planned(
-        "calibration",
-        "Prediction",
-        Scope.MANY,
-        "check whether the confidence is honest",
-        "“How accurate is it where its confidence is above 90%?”",
-    ),
-    _planned("slices", "Prediction", Scope.MANY, "find where the model is weak", _MISTAKES),
-    _planned("suspects", "Prediction", Scope.MANY, "find likely label errors", _MISTAKES, top=Top),
-    _planned("compare", "Explanation", Scope.FOCUS, "compare texts side by side", "“Explain ids 3 and 8”."),
-    _planned("relabel", "Correction", Scope.EACH, "change a gold label", class_=ClassName),
-    _planned("learn", "Correction", Scope.EACH, "train the model on further rows"),
-    _planned("unlearn", "Correction", Scope.EACH, "make the model forget rows"),
-    _planned("undo", "Correction", Scope.NO_TEXTS, "take back the last correction"),
-    _planned("corrections", "Correction", Scope.NO_TEXTS, "list the corrections"),
     _planned(
         "attention",
         "Inside",

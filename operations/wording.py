@@ -41,6 +41,10 @@ def with_probability(prediction: Labelled) -> str:
     return f"{prediction.label} ({percent(prediction.probabilities[prediction.label])})"
 
 
+def with_interval(share: float, interval: tuple[float, float] | None) -> str:
+    return percent(share) + (f" ({100 * interval[0]:.0f}–{100 * interval[1]:.0f})" if interval else "")
+
+
 def verdict(row: Row, label: str) -> str:
     """A sentence on whether the prediction is right, where that is known."""
     if row.gold is None:

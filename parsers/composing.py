@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from interrolang.catalogue import Argument, Language, arguments_of
+from interrolang.methods.english import FUNCTION_WORDS
 from interrolang.operation import Scope
 from interrolang.parsing import ACTS, AGAIN, MORE, Reading
 from interrolang.query import filters as f
@@ -48,7 +50,16 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
             queries[-1] = Query(queries[-1].filter, _with_step(queries[-1].steps, part.step))
         else:
             queries.append(Query(_own_filter(part, parts[position + 1 :]), (part.step,)))
-    return Reading(tuple(queries), unused=tuple(said for part in parts for said in part.unused))
+    unused = tuple(said for part in parts for said in part.unused)
+    return Reading(tuple(queries), unused=unused, bare_number=_bare_number(*requests[0]))
+
+
+def _bare_number(name: str, request: Request) -> int | None:
+    if name != AGAIN or [span.tag for span in request.spans] != ["id"]:
+        return None
+    before = next((word for (word, _), (_, tag) in pairwise(request.words) if tag == "id"), "and")
+    number = read_number(request.spans[0].mended)
+    return number if isinstance(number, int) and before in FUNCTION_WORDS | {"try", "meant", "say"} else None
 
 
 def _with_term(step: Step, term: str, language: Language) -> Step:

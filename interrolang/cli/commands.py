@@ -5,11 +5,13 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from interrolang.cli import study
+from interrolang.cli.finetune import finetune
 from interrolang.cli.source import (
     HostFlag,
     LlmFlag,
@@ -22,7 +24,8 @@ from interrolang.cli.source import (
     quieten_libraries,
     with_source,
 )
-from interrolang.errors import InterroLangError
+from interrolang.cli.writing import check_page_name, writing
+from interrolang.errors import InterroLangError, SetupError
 
 app = typer.Typer(
     help="Question any text classifier in plain language. With no command: serve.",
@@ -73,13 +76,44 @@ def ask(
         list[str] | None, typer.Argument(help="A turn each. Default: the lines of standard input.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line a turn.")] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Save the conversation as a page.")] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Save the last answer's whole table.")] = None,
 ) -> None:
     """Answer one dialogue."""
-    conversation = source.load_agent().conversation()
+    if html:
+        check_page_name(html)
+    if csv and csv.exists():
+        raise SetupError(f"{csv} already exists. Choose another name, so that no data is overwritten.")
+    conversation, answer = source.load_agent().conversation(), None
     for utterance in utterances or _input_lines():
         with redirect_stdout(sys.stderr):
             answer = conversation.ask(utterance)
         print(json.dumps(answer.as_dict()) if as_json else f"{answer.text}\n", flush=True)
+    if html:
+        with writing(html):
+            conversation.save(html)
+    if csv and answer:
+        with writing(csv):
+            answer.to_csv(csv)
+
+
+@app.command()
+@with_source
+def report(
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.")] = Path("audit.html"),
+) -> None:
+    """Write a one-page audit of the model on the data."""
+    check_page_name(out)
+    agent, answers = source.load_agent(), {}
+    from interrolang.audit import audit_answers, audit_html
+
+    with writing(out):
+        for heading, answer in audit_answers(agent):
+            answers[heading] = answer
+            print(f"{heading}: {answer.status} ({answer.seconds:.1f} s)", file=sys.stderr)
+        out.write_text(audit_html(agent, answers), encoding="utf-8", errors="replace")
+    print(f"Wrote {out}.")
 
 
 @app.command()
@@ -100,6 +134,9 @@ def parse(
     language, reader = Language(installed_operations(), settings.classes), load_parser(settings)
     for line in _input_lines():
         print(json.dumps(report_reading(line, language, reader)), flush=True)
+
+
+app.command()(finetune)
 
 
 @app.command()

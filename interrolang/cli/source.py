@@ -19,6 +19,10 @@ def _flag(help: str, metavar: str, panel: str = "What to explain") -> Any:
     return typer.Option(help=help, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
+TextFlag = Annotated[list[str] | None, _flag("The text column; twice for pairs.", "COLUMN")]
+LabelFlag = Annotated[str | None, _flag("The gold label column, or none.", "COLUMN")]
+IdFlag = Annotated[str | None, _flag("The id column, or none.", "COLUMN")]
+LabelMapFlag = Annotated[str | None, _flag("The class of each label in the data.", "LABEL=CLASS,…")]
 ParserFlag = Annotated[str | None, _flag("encoder (the default) or llm.", "NAME", "Parser")]
 LlmFlag = Annotated[str | None, _flag("The chat model for --parser llm or --wording llm.", "NAME_OR_FOLDER", "Parser")]
 LlmUrlFlag = Annotated[str | None, _flag("An OpenAI-compatible server that runs it, up to /v1.", "URL", "Parser")]
@@ -34,11 +38,12 @@ class Source:
     data: Annotated[str | None, _flag("CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a Hub id.", "FILE")] = None
     train: Annotated[str | None, _flag("The model's training data.", "FILE")] = None
     templates: Annotated[str | None, _flag("Your own behavioural tests, for checklist.", "FILE")] = None
-    text: Annotated[list[str] | None, _flag("The text column; twice for pairs.", "COLUMN")] = None
-    label: Annotated[str | None, _flag("The gold label column, or none.", "COLUMN")] = None
-    id: Annotated[str | None, _flag("The id column, or none.", "COLUMN")] = None
+    other_model: Annotated[str | None, _flag("A second classifier, for compare.", "NAME_OR_FOLDER")] = None
+    text: TextFlag = None
+    label: LabelFlag = None
+    id: IdFlag = None
     classes: Annotated[str | None, _flag("Names for the model's classes, in its order.", "NAME,NAME")] = None
-    label_map: Annotated[str | None, _flag("The class of each label in the data.", "LABEL=CLASS,…")] = None
+    label_map: LabelMapFlag = None
     config: Annotated[str | None, _flag("A TOML file of settings, or a preset.", "FILE_OR_PRESET")] = None
     parser: ParserFlag = None
     wording: Annotated[str | None, _flag("rules (the default), or llm to reword rationales.", "NAME", "Parser")] = None
@@ -53,7 +58,10 @@ class Source:
         with redirect_stdout(sys.stderr):
             from interrolang.agent import Agent
 
-            return Agent(**self.settings())
+            agent = Agent(**self.settings())
+            if agent.workspace.settings.warning:
+                print(agent.workspace.settings.warning)
+            return agent
 
 
 def with_source(command: Callable[..., None]) -> Callable[..., None]:

@@ -14,6 +14,8 @@ from interrolang.models.classifier import Classifier
 from interrolang.phrasing import listing, percent, quoted
 from interrolang.words import Texts, find_name, fold
 
+MISSING = frozenset(["", "na", "n/a", "nan", "null", "<na>", "#n/a"])
+"""How R, pandas and spreadsheets write that there is no label."""
 _SAMPLE_SIZE = 64
 _FEWEST_PER_LABEL = 6
 _BOOLEANS = {"false": 0, "true": 1}
@@ -28,14 +30,10 @@ class LabelColumn:
     names_by_number: Sequence[str] = ()
 
 
-def has_generic_classes(model: Classifier) -> bool:
-    return all(name in (f"LABEL_{index}", str(index)) for index, name in enumerate(model.classes))
-
-
 def match_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str, str]) -> dict[str, str]:
     """The class of each value in the column. Values that mean "no label" are left out."""
-    # R and pandas write a missing label as a word, and Hugging Face datasets as -1.
-    missing = {"", "na", "n/a", "nan", "null", "<na>", "#n/a", *(["-1"] if column.names_by_number else [])}
+    # Hugging Face datasets write a missing label as -1.
+    missing = {*MISSING, *(["-1"] if column.names_by_number else [])}
     missing -= {name.casefold() for name in (*model.classes, *label_map)}
     values = sorted(value for value in set(column.values) if value.casefold() not in missing)
     given = {value: _given_class(value, label_map, model.classes) for value in values}
@@ -53,7 +51,7 @@ def match_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str,
     return mapping
 
 
-def _number(value: str) -> int | None:
+def label_number(value: str) -> int | None:
     try:
         number = float(value.replace(",", "."))
     except ValueError:
@@ -66,12 +64,12 @@ def _name_of(value: str, names: Sequence[str]) -> str:
 
 
 def _numbered_class(value: str, classes: Sequence[str]) -> str | None:
-    number = _number(value)
+    number = label_number(value)
     return classes[number] if number is not None and number < len(classes) else None
 
 
 def _given_class(value: str, label_map: Mapping[str, str], classes: Sequence[str]) -> str | None:
-    key = next((key for key in (value, str(_number(value))) if key in label_map), None)
+    key = next((key for key in (value, str(label_number(value))) if key in label_map), None)
     key = key or next((key for key in label_map if key.casefold() == value.casefold()), None)
     if key is None:
         return None
@@ -141,7 +139,7 @@ def _unmatched_message(column: LabelColumn, unmatched: Sequence[str], values: Se
     if len(values) > 3 * len(model.classes):
         return f"{problem} {other_ways}"
     best = _best_classes(_prediction_counts(column, values, model))
-    if has_generic_classes(model) and len(values) == len(model.classes) and _number(unmatched[0]) is None:
+    if model.has_generic_classes and len(values) == len(model.classes) and label_number(unmatched[0]) is None:
         flag = f"--classes {shlex.quote(','.join(values[index] for index in np.argsort(best)))}"
     else:
         names = [find_name(v, model.classes) or model.classes[index] for v, index in zip(values, best, strict=True)]

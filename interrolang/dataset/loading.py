@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from interrolang import limits
 from interrolang.dataset import columns
-from interrolang.dataset.labels import LabelColumn, has_generic_classes, match_labels
+from interrolang.dataset.labels import LabelColumn, match_labels
 from interrolang.dataset.readers import read_source
 from interrolang.dataset.rows import Dataset, Row, Template
 from interrolang.dataset.table import Table
@@ -124,7 +124,7 @@ def _rows(
     values = [table.columns[label][index].strip() if label else "" for index in kept]
     column = LabelColumn(label or "", values, [texts[i] for i in kept], table.class_names.get(label or "", ()))
     gold = match_labels(column, model, label_map)
-    if has_generic_classes(model) and len(column.names_by_number) == len(model.classes):
+    if model.has_generic_classes and len(column.names_by_number) == len(model.classes):
         gold = _adopt_names(model, gold, column.names_by_number)
     others = {
         name: cells for name, cells in table.columns.items() if name not in (*source.text_columns, label, id_column)

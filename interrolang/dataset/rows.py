@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from interrolang.query.filters import And, Filter, Ids, Or, OwnText, RowId, Split, join
-from interrolang.words import Texts
+from interrolang.words import Texts, plain_words
 
 _MOST_GROUPS = 50
 
@@ -83,3 +83,8 @@ def filter_for(rows: Sequence[Row]) -> Filter:
         if ids := tuple(row.id for row in rows if row.split == split and row.id is not None):
             parts.append(Ids(ids) if split == "test" else And((Split("train"), Ids(ids))))
     return join(Or, parts)
+
+
+def wording_of(row: Row) -> tuple[str, ...]:
+    """The same for two copies of a text."""
+    return tuple(word.casefold() for word in plain_words(row.texts)) or row.texts

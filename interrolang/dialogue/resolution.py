@@ -51,7 +51,22 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
         )
     if reading.act == MORE:
         return _more(state.last, arguments.get("top"), language)
+    if reading.bare_number and (renumbered := _with_number(state.last, reading.bare_number, language)):
+        return (renumbered,)
     return _again(state.last, query.filter, arguments, state, language)
+
+
+def _with_number(last: Query, number: int, language: Language) -> Query | None:
+    """After a request that named no text, a bare number takes the place of its length or its count."""
+    step = last.steps[-1]
+    if f.has_leaf(last.filter, f.Ids, f.OwnText) or language.operations[step.operation].scope is Scope.EACH:
+        return None
+    lengths = [leaf for leaf in f.leaves(last.filter) if isinstance(leaf, f.Comparison) and leaf.measure == "words"]
+    if len(lengths) == 1 and step.operation != "show":
+        return replace(last, filter=_swapped_in(replace(lengths[0], value=number), last.filter))
+    if step.operation in ("keywords", "important"):
+        return Query(last.filter, (*last.steps[:-1], _with_arguments(step, {"top": number}, language)))
+    return None
 
 
 def _confirmed(agreed: bool, state: State) -> Queries | Reply:
@@ -68,7 +83,7 @@ def _again(
     last: Query, filter: f.Filter | None, arguments: dict[str, Value], state: State, language: Language
 ) -> Queries | Reply:
     takes = {name for step in last.steps for name in arguments_of(language.operations[step.operation])}
-    if isinstance(filter, f.HasClass) and any("class" in step.arguments for step in last.steps):
+    if isinstance(filter, f.HasClass) and "class" in takes and any(_is_by_class(step, language) for step in last.steps):
         arguments, filter = {**arguments, "class": filter.name}, None
     target = _swapped_in(filter, last.filter) if filter else last.filter
     if "class" in arguments and ("class" not in takes or f.has_leaf(target, f.HasClass)):
@@ -82,6 +97,12 @@ def _again(
     if filter is not None and not arguments and _calls_for_show(filter, steps, state, language):
         steps = SHOW
     return (Query(None if target == f.Split("test") else target, steps),)
+
+
+def _is_by_class(step: Step, language: Language) -> bool:
+    """Whether a class that is named next is an argument of this step, and no filter."""
+    by_metric = step.arguments.get("metric", "accuracy") != "accuracy"
+    return "class" in step.arguments or by_metric or language.operations[step.operation].group == "Correction"
 
 
 def _swapped_in(new: f.Filter, old: f.Filter | None) -> f.Filter:
@@ -169,6 +190,14 @@ def resolve(query: Query, state: State, language: Language) -> Query:
 
     parts = [part for part in f.conjuncts(f.map_leaves(query.filter, replaced)) if part != f.Split("test")]
     return replace(query, filter=f.join(f.And, parts) if parts else None)
+
+
+def in_default_split(query: Query, language: Language) -> Query:
+    """For `unlearn`, "id 8" is a training row. What is in focus stays the rows that it is."""
+    is_about_training = all(language.operations[step.operation].default_split == "train" for step in query.steps)
+    if not is_about_training or query.filter is None or f.has_leaf(query.filter, f.Split, f.OwnText, f.Previous):
+        return query
+    return replace(query, filter=f.join(f.And, [f.Split("train"), *f.conjuncts(query.filter)]))
 
 
 def _referent(pointer: f.Previous, state: State) -> f.Filter | None:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from interrolang.dataset.corrections import Correction
+from interrolang.dataset.rows import Row
 from interrolang.dialogue.state import State
 from interrolang.operation import Suggestion
 from interrolang.query import filters as f
@@ -20,6 +22,10 @@ def saved(state: State) -> dict[str, Any]:
         "waiting": list(map(str, state.waiting)),
         "choices": list(map(queries_source, state.choices)),
         "offered": [(offer.question, str(offer.query)) for offer in state.offered],
+        "corrections": [
+            (change.kind, [(row.id, row.split, row.texts, row.gold) for row in change.rows])
+            for change in state.corrections
+        ],
     }
 
 
@@ -34,6 +40,10 @@ def restored(values: dict[str, Any]) -> State:
         waiting=tuple(map(_query, values["waiting"])),
         choices=tuple(map(read_queries, values["choices"])),
         offered=tuple(Suggestion(question, _query(source)) for question, source in values["offered"]),
+        corrections=tuple(
+            Correction(kind, tuple(Row(id, split, tuple(texts), gold) for id, split, texts, gold in rows))
+            for kind, rows in values["corrections"]
+        ),
     )
 
 

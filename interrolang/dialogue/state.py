@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.rows import filter_for
 from interrolang.operation import Context, Mentions, Suggestion
 from interrolang.parsing import Queries
@@ -28,6 +29,7 @@ class State:
     choices: tuple[Queries, ...] = ()
     """Readings that wait for the user to pick one."""
     offered: tuple[Suggestion, ...] = ()
+    corrections: Corrections = ()
 
     @property
     def last(self) -> Query | None:
@@ -52,7 +54,7 @@ class State:
         return replace(self, focus=focus, group=focus, listed=listed, edits=edits, just_listed=False)
 
     def having_mentioned(self, mentions: Mentions, context: Context) -> Self:
-        state = self
+        state = self if mentions.corrections is None else replace(self, corrections=mentions.corrections)
         if mentions.listed:
             state = replace(state, listed=tuple(filter_for([row]) for row in mentions.listed), just_listed=True)
         if mentions.edits:

@@ -28,9 +28,11 @@ def next_questions(own: Iterable[Suggestion], context: Context, state: State) ->
 def _general() -> Iterator[Suggestion]:
     yield suggestion("How good is the model?", None, "score")
     yield suggestion("What does it get wrong?", None, "mistakes")
+    yield suggestion("Where is the model weak?", None, "slices")
     yield suggestion("Explain a random prediction", f.Random(1), "rationale")
     yield suggestion("Which words drive each class?", None, "important")
     yield suggestion("Where is the model least sure?", f.Extreme("lowest", 5, "confidence"), "predict")
+    yield suggestion("Which labels look wrong?", None, "suspects")
     yield suggestion("Tell me about the data", None, "datasheet")
     yield suggestion("Tell me about the model", None, "modelcard")
     yield suggestion("What can I ask?", None, "help")

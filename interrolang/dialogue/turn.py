@@ -8,20 +8,23 @@ from dataclasses import replace
 from typing import Any
 
 from interrolang.answer import Answer, as_result
-from interrolang.blocks import Block, Text
+from interrolang.blocks import Block, Sheet, Text
 from interrolang.catalogue import Language
+from interrolang.corrected import corrected
+from interrolang.dataset.corrections import key_of
 from interrolang.dataset.rows import Row
 from interrolang.dialogue.gate import Gate
-from interrolang.dialogue.resolution import NoFocusError, Reply, complete, resolve, with_fresh_sample
+from interrolang.dialogue.resolution import NoFocusError, Reply, complete, in_default_split, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
-from interrolang.dialogue.wording import in_english, step_in_english, unread_parts
+from interrolang.dialogue.wording import corrections_note, in_english, step_in_english, unread_parts
 from interrolang.errors import InterroLangError, NotFoundError, Status, StoppedError
 from interrolang.operation import Context, Operation, Scope, Suggestion
 from interrolang.parsing import AGAIN, RESET, Parser, Queries, Reading, read_utterance
 from interrolang.phrasing import capitalised, listing, quoted
 from interrolang.query import filters as f
 from interrolang.query.queries import Query, queries_source
+from interrolang.render.sheets import shown_sheets
 from interrolang.selection import select
 from interrolang.workspace import Workspace
 
@@ -40,7 +43,8 @@ class Turn:
         """What was said and could not be applied."""
         self._gate = gate
         self._utterance = utterance
-        self._workspace = workspace
+        self._loaded = workspace
+        self._sheets: list[Sheet] = []
         self._language = language
         self._parser = parser
         self._context = Context(workspace, language.operations)
@@ -49,6 +53,10 @@ class Turn:
         self._results: list[dict[str, Any]] = []
         self._ran: list[Query] = []
         self._offers: list[Suggestion] = []
+
+    @property
+    def _workspace(self) -> Workspace:
+        return corrected(self._loaded, self.state.corrections)
 
     def answer(self) -> Answer:
         started = time.perf_counter()
@@ -71,6 +79,7 @@ class Turn:
             query=queries_source(self._ran) or None,
             understood=in_english(self._ran, self._language.operations),
             results=self._results,
+            sheets=self._sheets,
             suggestions=[offer.question for offer in offered],
             seconds=time.perf_counter() - started,
         )
@@ -88,7 +97,7 @@ class Turn:
         elif reading.doubts:
             self._ask_which(reading.doubts)
         elif reading.act == RESET:
-            self.state = State(history=before.history)
+            self.state = State(history=before.history, corrections=before.corrections)
             self._say("ok", "Nothing is in focus now: questions are about the whole dataset.")
         elif isinstance(queries := complete(reading, before, self._language), Reply):
             self._say("clarify" if queries.asks else "ok", queries.text)
@@ -109,7 +118,7 @@ class Turn:
         return read_utterance(said, self._language, self._parser)
 
     def _run_all(self, queries: Queries, fresh: bool) -> None:
-        for position, said in enumerate(queries):
+        for position, said in enumerate(in_default_split(query, self._language) for query in queries):
             try:
                 query = resolve(with_fresh_sample(said, self.state) if fresh else said, self.state, self._language)
             except NoFocusError:
@@ -138,6 +147,7 @@ class Turn:
         for operation in operations:
             try:
                 self._step(operation, context)
+                context = self._context = self._brought_up_to_date(context)
             except StoppedError:
                 raise
             except InterroLangError as error:
@@ -145,6 +155,16 @@ class Turn:
                 self._say(error.status, str(error))
         if any(operation.reads_with_model and operation.built for operation in operations):
             self._blocks += unread_parts(context, self._blocks[start:])
+        if self.state.corrections and any(operation.group not in ("About", "Correction") for operation in operations):
+            self._blocks.append(Text(corrections_note(self.state.corrections), aside=True))
+
+    def _brought_up_to_date(self, context: Context) -> Context:
+        """The next step sees what a correction has changed."""
+        workspace = self._workspace
+        if workspace is context.workspace:
+            return context
+        current = {key_of(row): row for row in workspace.all_rows}
+        return replace(context, workspace=workspace, rows=[current.get(key_of(row), row) for row in context.rows])
 
     def _select(self, query: Query, operations: Sequence[Operation[Any]]) -> list[Row]:
         if any(operation.scope is not Scope.NO_TEXTS and operation.built for operation in operations):
@@ -160,6 +180,8 @@ class Turn:
             raise NotFoundError(f"No text matches. I looked for {context.subject}.")
         result, blocks = self._gate.perform(operation, context)
         self._blocks += blocks
+        whole = operation.sheet(result, context)
+        self._sheets += [whole] if whole else shown_sheets(blocks)
         self._results.append({"op": operation.name, **as_result(result)})
         self._statuses.append("ok" if operation.found(result) else "not_found")
         self._offers = list(operation.suggest(result, context))

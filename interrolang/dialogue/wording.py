@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from interrolang.blocks import Block, Diff, Heatmap, Text
 from interrolang.catalogue import Operations
+from interrolang.dataset.corrections import Corrections
 from interrolang.operation import Context, Scope
 from interrolang.phrasing import capitalised, counted, listing, quoted
 from interrolang.query.english import subject
@@ -26,6 +27,11 @@ def _query_in_english(query: Query, operations: Operations) -> str:
 def step_in_english(step: Step, operations: Operations) -> str:
     details = ", ".join(f"{name}: {str(value).replace('_', ' ')}" for name, value in sorted(step.arguments.items()))
     return operations[step.operation].purpose + (f" ({details})" if details else "")
+
+
+def corrections_note(corrections: Corrections) -> str:
+    changed = dict.fromkeys("gold labels" if change.kind == "relabel" else "the model" for change in corrections)
+    return f"This reflects your corrections to {listing(changed)}. “Undo” takes back the last one."
 
 
 def unread_parts(context: Context, shown: Sequence[Block]) -> Iterator[Block]:

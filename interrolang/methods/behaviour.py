@@ -8,7 +8,7 @@ from interrolang.blocks import Change
 from interrolang.methods.changes import replacement
 from interrolang.methods.english import is_content_word
 from interrolang.methods.typos import typos_of
-from interrolang.words import Texts, Word, split_words
+from interrolang.words import Texts, Word, plain_form, split_words
 
 Editor = Callable[[Texts, random.Random], list[Change]]
 
@@ -55,7 +55,7 @@ def with_other_names(texts: Texts, chance: random.Random) -> list[Change]:
 def with_other_gender(texts: Texts, chance: random.Random) -> list[Change]:
     words, changes = split_words(texts), []
     for word, after in zip(words, [*words[1:], None], strict=False):
-        key = word.text.lower().replace("’", "'")
+        key = plain_form(word.text)
         if key in _OTHER_GENDER:
             owns = after is not None and not after.is_mark and (is_content_word(after.text) or after.text == "own")
             by_role = {"her": "his" if owns else "him", "his": "her" if after and not after.is_mark else "hers"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from interrolang.blocks import Change
 from interrolang.methods.changes import deletions, replacement
-from interrolang.words import Texts, Word
+from interrolang.words import Texts, Word, plain_form
 
 FUNCTION_WORDS = frozenset(
     """a about above after again against all also am an and any are as at be because been before being below
@@ -38,7 +38,7 @@ NEGATIONS = {
 
 
 def is_content_word(word: str) -> bool:
-    word = word.lower().replace("’", "'")
+    word = plain_form(word)
     return len(word) > 1 and word.partition("'")[0] not in FUNCTION_WORDS and not word.endswith("n't")
 
 
@@ -86,7 +86,7 @@ def negation_changes(texts: Texts, words: Sequence[Word]) -> list[Change]:
     removals = [
         replacement(word, NEGATIONS[key]) if NEGATIONS[key] else deletions(texts, [word])[0]
         for word in words
-        if (key := word.text.lower().replace("’", "'")) in NEGATIONS
+        if (key := plain_form(word.text)) in NEGATIONS
     ]
     additions = [Change(word.field, word.end, word.end, " not") for word in words if word.text.lower() in AUXILIARIES]
     return removals[:6] or additions[:3]

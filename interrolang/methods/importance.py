@@ -11,7 +11,7 @@ import numpy as np
 
 from interrolang.methods.passage import Passage
 from interrolang.models.classifier import Classifier, Floats, log_odds
-from interrolang.words import Word, standing_alone
+from interrolang.words import Word, plain_form, standing_alone
 
 _WORDS_READ_IN_TESTS = 30_000
 _TESTS_A_WORD, _TESTS_A_WORD_WHEN_LONG, _LONG = 8, 4, 60
@@ -69,7 +69,7 @@ def _places(passages: Sequence[Passage]) -> dict[str, _Places]:
     places: dict[str, _Places] = defaultdict(lambda: defaultdict(list))
     for text, passage in enumerate(passages):
         for word in passage.words:
-            places[word.text.lower().replace("’", "'")][text].append(word)
+            places[plain_form(word.text)][text].append(word)
     least = 2 if len(passages) >= _MANY_TEXTS else 1
     return {word: places[word] for word in sorted(places, key=lambda w: -len(places[w])) if len(places[word]) >= least}
 

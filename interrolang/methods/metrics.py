@@ -9,7 +9,10 @@ from numpy.typing import NDArray
 from interrolang.models.classifier import Floats
 from interrolang.words import fold
 
-Metric = Literal["accuracy", "precision", "recall", "f1", "roc", "sensitivity", "specificity", "ppv", "npv"]
+Metric = Literal[
+    "accuracy", "precision", "recall", "f1", "roc", "sensitivity", "specificity", "ppv", "npv", "average_precision"
+]
+RANKING_METRICS = ("roc", "average_precision")
 Average = Literal["micro", "macro", "weighted"]
 Integers = NDArray[np.int64]
 
@@ -31,32 +34,38 @@ def confusion_matrix(gold: Integers, probabilities: Floats) -> Integers:
 def class_scores(metric: Metric, gold: Integers, probabilities: Floats) -> list[float | None]:
     """Each class against the rest."""
     classes = range(probabilities.shape[1])
-    if metric == "roc":
-        return [_area_under_roc(gold == index, probabilities[:, index]) for index in classes]
-    good, all = _counts(metric, confusion_matrix(gold, probabilities))
+    if metric in RANKING_METRICS:
+        return [ranking_score(metric, gold == index, probabilities[:, index]) for index in classes]
+    good, all = metric_counts(metric, confusion_matrix(gold, probabilities))
     return [float(good[index] / all[index]) if all[index] else None for index in classes]
 
 
 def averaged_score(metric: Metric, average: Average, gold: Integers, probabilities: Floats) -> float | None:
     """As in scikit-learn: over the classes that occur, with an undefined precision or recall counted as 0."""
     matrix = confusion_matrix(gold, probabilities)
+    if metric not in RANKING_METRICS:
+        return averaged_from_matrix(metric, average, matrix)
+    if average == "micro":
+        return ranking_score(metric, np.eye(len(matrix), dtype=bool)[gold].ravel(), probabilities.ravel())
+    scores = class_scores(metric, gold, probabilities)
+    weights = [
+        0 if score is None else size if average == "weighted" else 1
+        for score, size in zip(scores, matrix.sum(axis=1), strict=True)
+    ]
+    return float(np.average([score or 0.0 for score in scores], weights=weights)) if any(weights) else None
+
+
+def averaged_from_matrix(metric: Metric, average: Average, matrix: Integers) -> float | None:
+    if metric == "accuracy":
+        return float(np.trace(matrix) / matrix.sum())
     support = matrix.sum(axis=1)
     occurs = support + matrix.sum(axis=0) > 0
-    if metric == "accuracy":
-        return float(np.trace(matrix) / len(gold))
-    if average == "micro" and metric == "roc":
-        return _area_under_roc(np.eye(len(matrix), dtype=bool)[gold].ravel(), probabilities.ravel())
-    if average == "micro":
-        good, all = _counts(metric, matrix)
-        return float(good[occurs].sum() / all[occurs].sum()) if all[occurs].sum() else None
-    scores = class_scores(metric, gold, probabilities)
-    weights = support if average == "weighted" else support > 0 if metric == "roc" else occurs
-    if not any(weight and score is not None for score, weight in zip(scores, weights, strict=True)):
-        return None
-    return float(np.average([score or 0.0 for score in scores], weights=weights))
+    good, all = metric_counts(metric, matrix)
+    weights = all * occurs if average == "micro" else support if average == "weighted" else occurs
+    return float(np.average(good / np.maximum(all, 1), weights=weights)) if (weights * all).any() else None
 
 
-def _counts(metric: Metric, matrix: Integers) -> tuple[Integers, Integers]:
+def metric_counts(metric: Metric, matrix: Integers) -> tuple[Integers, Integers]:
     """The metric's numerator and denominator, by class."""
     hits, gold, predicted = np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0)
     rejections = matrix.sum() - gold - predicted + hits
@@ -73,7 +82,9 @@ def _counts(metric: Metric, matrix: Integers) -> tuple[Integers, Integers]:
     return hits, gold
 
 
-def _area_under_roc(is_class: NDArray[np.bool_], scores: Floats) -> float | None:
-    from sklearn.metrics import roc_auc_score
+def ranking_score(metric: Metric, is_class: NDArray[np.bool_], scores: Floats) -> float | None:
+    from sklearn.metrics import average_precision_score, roc_auc_score
 
-    return float(roc_auc_score(is_class, scores)) if 0 < is_class.sum() < len(is_class) else None
+    if not is_class.any() or (metric == "roc" and is_class.all()):
+        return None
+    return float((roc_auc_score if metric == "roc" else average_precision_score)(is_class, scores))

@@ -1,10 +1,11 @@
 """The one path to the model's predictions."""
 
+import copy
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +40,8 @@ class Classifier(ABC):
         self.classes = tuple(classes)
         self._remembered: dict[Texts, Floats] = {}
         self._lock = threading.RLock()
+        self._unshifted: Classifier = self
+        self._head_shift: Floats | None = None
 
     @abstractmethod
     def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
@@ -48,6 +51,10 @@ class Classifier(ABC):
     @abstractmethod
     def facts(self) -> dict[str, str]:
         """What the model records about itself, by model card field."""
+
+    @property
+    def has_generic_classes(self) -> bool:
+        return all(name in (f"LABEL_{index}", str(index)) for index, name in enumerate(self.classes))
 
     @property
     def revision(self) -> str | None:
@@ -67,10 +74,24 @@ class Classifier(ABC):
             self._remembered = {}
         remembered = self._remembered
         missing = [text for text in dict.fromkeys(texts) if text not in remembered]
-        for positions, batch in tracked(self._run(missing, rough=False), len(missing), "Running the model"):
+        for positions, batch in tracked(self._exactly(missing), len(missing), "Running the model"):
             for position, row in zip(positions, batch, strict=True):
                 remembered.setdefault(missing[position], row)
         return np.array([remembered[text] for text in texts]).reshape(len(texts), len(self.classes))
+
+    def _exactly(self, texts: Sequence[Texts]) -> Iterator[Batch]:
+        if self._head_shift is None:
+            yield from self._run(texts, rough=False)
+        else:
+            # From what the unshifted model remembers, so that a correction costs no further pass over the data.
+            model = self._unshifted
+            yield range(len(texts)), shifted(model.probabilities(texts), model.representations(texts), self._head_shift)
+
+    def with_shifted_head(self, shift: Floats) -> Self:
+        """A view of the same model in which `shift` is added to the last layer. This one stays as it is."""
+        view = copy.copy(self)
+        view._remembered, view._head_shift = {}, shift
+        return view
 
     def try_out(self, texts: Sequence[Texts], rough: bool = False) -> Floats:
         """Probabilities of the passing variants that a method makes, which are not remembered.
@@ -106,6 +127,20 @@ def tracked(batches: Iterator[Batch], total: int, doing: str) -> Iterator[Batch]
         yield positions, batch
         done += len(positions)
         report(f"{doing}: {done:,} of {total:,}", done / total)
+
+
+def head_logits(features: Any, weights: Floats) -> Floats:
+    """The last row of `weights` is the bias."""
+    return np.asarray(features @ weights[:-1] + weights[-1])
+
+
+def softmax(logits: Floats) -> Floats:
+    exponentials = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(exponentials / exponentials.sum(axis=1, keepdims=True))
+
+
+def shifted(probabilities: Floats, features: Any, shift: Floats) -> Floats:
+    return softmax(np.log(np.maximum(probabilities, 1e-300)) + head_logits(features, shift))
 
 
 def log_odds(probabilities: Floats, target: int) -> Floats:

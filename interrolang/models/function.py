@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from interrolang.errors import SetupError, first_line
-from interrolang.models.classifier import Batch, Classifier, Floats
+from interrolang.models.classifier import Batch, Classifier, Floats, shifted
 from interrolang.words import Texts
 
 _BATCH_SIZE = 256
@@ -35,7 +35,10 @@ class FunctionClassifier(Classifier):
             batch = texts[start : start + _BATCH_SIZE]
             with self._lock:
                 output = self._call(batch)
-            yield range(start, start + len(batch)), self._as_probabilities(output, len(batch))
+            probabilities = self._as_probabilities(output, len(batch))
+            if self._head_shift is not None:
+                probabilities = shifted(probabilities, self.representations(batch), self._head_shift)
+            yield range(start, start + len(batch)), probabilities
 
     def _call(self, texts: Sequence[Texts]) -> Any:
         try:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ from interrolang.errors import SetupError
 from interrolang.models.classifier import Classifier
 from interrolang.models.function import FunctionClassifier, LinearPipelineClassifier
 from interrolang.models.hub import loading
-from interrolang.words import Texts
+from interrolang.phrasing import listing
+from interrolang.words import Texts, fold
 
 
 def load_classifier(model: Any, tokenizer: Any, example: Texts) -> Classifier:
@@ -33,6 +35,24 @@ def load_classifier(model: Any, tokenizer: Any, example: Texts) -> Classifier:
         "The model must be a Hugging Face name, folder, model or pipeline, a scikit-learn pipeline "
         f"or a function, not {type(model).__name__}."
     )
+
+
+def load_rival(source: Any, own_names: Sequence[str], model: Classifier, example: Texts) -> Classifier:
+    """A second classifier, with its classes named as those of `model`, which first had `own_names`."""
+    rival = load_classifier(source, None, example)
+    spelled = {
+        fold(old): new for names in (own_names, model.classes) for old, new in zip(names, model.classes, strict=True)
+    }
+    names = [spelled.get(fold(name)) for name in rival.classes]
+    if rival.has_generic_classes and len(rival.classes) == len(model.classes):
+        rival.classes = model.classes
+    elif len(names) == len(model.classes) and set(names) == set(model.classes):
+        rival.classes = tuple(map(str, names))
+    else:
+        raise SetupError(
+            f"The other model must have the classes {listing(model.classes)}, not {listing(rival.classes)}."
+        )
+    return rival
 
 
 def _from_estimator(estimator: Any, example: Texts) -> Classifier:
@@ -62,7 +82,7 @@ def _from_name(name: str) -> Classifier:
         )
     # A folder goes by its own name: the rest of the path is not for visitors.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return TransformerClassifier(model, _load_tokenizer(name), shown)
+    return TransformerClassifier(model, load_tokenizer(name), shown)
 
 
 def _from_loaded(model: Any, tokenizer: Any) -> Classifier:
@@ -72,13 +92,13 @@ def _from_loaded(model: Any, tokenizer: Any) -> Classifier:
         raise SetupError(f"{type(model).__name__} is not a sequence classifier.")
     if tokenizer is None and not model.name_or_path:
         raise SetupError("This model does not say where its tokenizer is. Pass it as tokenizer=.")
-    tokenizer = copy.deepcopy(tokenizer) if tokenizer is not None else _load_tokenizer(model.name_or_path)
+    tokenizer = copy.deepcopy(tokenizer) if tokenizer is not None else load_tokenizer(model.name_or_path)
     # A copy, so that the caller's model keeps its mode, precision and device, and can train on.
     name = Path(model.name_or_path).name or type(model).__name__
     return TransformerClassifier(copy.deepcopy(model), tokenizer, name)
 
 
-def _load_tokenizer(name: str) -> Any:
+def load_tokenizer(name: str) -> Any:
     from transformers import AutoTokenizer
 
     with loading(name, "tokenizer of"):

@@ -10,6 +10,8 @@ _SETTINGS = {
     "epochs": "(?:num_)?(?:train_)?epochs",
     "optimizer": "optimi[sz]er",
     "loss": "loss[_ ]function",
+    "trained_on": "training_data",
+    "scores": "scores",
 }
 _METADATA = {"license": "license", "language": "language", "trained_on": "datasets", "base_model": "base_model"}
 

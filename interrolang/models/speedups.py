@@ -46,7 +46,7 @@ def frozen_for_speed(model: Model, device: str) -> Model:
 @contextmanager
 def precision(model: Any, rough: bool) -> Iterator[None]:
     """Rough is bfloat16, on CPUs where that is faster. It is for sampling and searching, never for a prediction."""
-    if rough and model.device.type == "cpu" and _has_onednn() and torch.cpu._is_avx512_bf16_supported():
+    if rough and model.device.type == "cpu" and has_fast_bfloat16():
         # Torch's fused attention is slow in bfloat16, above all backwards.
         with torch.autocast("cpu", torch.bfloat16), eager_attention(model):
             yield
@@ -62,6 +62,10 @@ def eager_attention(model: Any) -> Iterator[None]:
         yield
     finally:
         model.set_attn_implementation(usual)
+
+
+def has_fast_bfloat16() -> bool:
+    return _has_onednn() and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _has_onednn() -> bool:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,7 @@ from interrolang.words import Span, Texts
 
 _TOKENISED_AT_ONCE = 4096
 _UNLIMITED = 1_000_000
+_REPRESENTATIONS_KEPT = 250_000
 Encoding = dict[str, list[int]]
 Inputs = dict[str, torch.Tensor]
 
@@ -48,7 +49,7 @@ class TransformerClassifier(Classifier):
         self.device = best_device()
         self._model = frozen_for_speed(model.float(), self.device)
         self._tokenizer = tokenizer
-        self.max_tokens = _max_tokens(model, tokenizer)
+        self.max_tokens = max_tokens_of(model, tokenizer)
         self.batch_tokens = 1024 if self.device == "cpu" else 16384
         pad_id = getattr(config, "pad_token_id", None)
         self._pads = pad_id is not None and pad_id == tokenizer.pad_token_id and tokenizer.padding_side == "right"
@@ -56,6 +57,7 @@ class TransformerClassifier(Classifier):
             # Decoders refuse a batch without a padding id. None is padded, so any id that no token has will do.
             config.pad_token_id = -1
         config.use_cache = False
+        self._represented: dict[Texts, NDArray[np.float32]] = {}
         blank_ids = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id)
         self.blank_id: int = next((id for id in blank_ids if id is not None), 0)
 
@@ -102,27 +104,40 @@ class TransformerClassifier(Classifier):
     @contextmanager
     def opened(self) -> Iterator[Any]:
         """The network, for one thread alone. Whatever is changed in it must be undone before leaving."""
-        with self._lock, first_token_only(self._model):
+        with self._lock, first_token_only(self._model), self._shifting_head():
             yield self._model
 
-    def representations(self, texts: Sequence[Texts]) -> NDArray[np.float32]:
+    def _shifting_head(self) -> AbstractContextManager[Any]:
+        if self._head_shift is None:
+            return nullcontext()
+        shift = torch.tensor(self._head_shift, dtype=torch.float32, device=self.device)
+        return self._head.register_forward_hook(lambda _, states, logits: logits + states[0] @ shift[:-1] + shift[-1])
+
+    @cached_property
+    def _head(self) -> torch.nn.Linear:
         layers = [module for module in self._model.modules() if isinstance(module, torch.nn.Linear)]
         if not layers or layers[-1].out_features != len(self.classes):
             raise UnsupportedError(f"That needs a model whose last layer is linear, and that of {self.name} is not.")
+        return layers[-1]
+
+    def representations(self, texts: Sequence[Texts]) -> NDArray[np.float32]:
+        if len(self._represented) > _REPRESENTATIONS_KEPT:
+            self._represented = {}
+        head, known = self._head, self._represented
 
         def read(network: Any, inputs: Inputs) -> torch.Tensor:
             seen: list[torch.Tensor] = []
-            with layers[-1].register_forward_pre_hook(lambda _, states: seen.append(states[0])):
+            with head.register_forward_pre_hook(lambda _, states: seen.append(states[0])):
                 network(**inputs)
             if seen[0].dim() == 2:
-                return seen[0]
+                return seen[0].clone()
             # A decoder scores every token, and keeps the last.
             return seen[0][torch.arange(len(seen[0])), inputs["attention_mask"].sum(dim=1) - 1]
 
-        rows = np.empty((len(texts), layers[-1].in_features), np.float32)
-        for positions, batch in tracked(self._each_batch(texts, read), len(texts), "Reading texts with the model"):
-            rows[list(positions)] = batch
-        return rows
+        missing = [text for text in dict.fromkeys(texts) if text not in known]
+        for positions, batch in tracked(self._each_batch(missing, read), len(missing), "Reading texts with the model"):
+            known.update(zip((missing[position] for position in positions), batch, strict=True))
+        return np.array([known[text] for text in texts]).reshape(len(texts), head.in_features)
 
     def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
         def read(network: Any, inputs: Inputs) -> torch.Tensor:
@@ -200,7 +215,7 @@ def _refuse_other_heads(config: Any, name: str) -> None:
     raise SetupError(f"{name} has {kind}. InterroLang explains models that choose one of two or more classes.")
 
 
-def _max_tokens(model: Any, tokenizer: Any) -> int:
+def max_tokens_of(model: Any, tokenizer: Any) -> int:
     positions = getattr(model.config, "max_position_embeddings", None) or -1
     # RoBERTa and its kin count positions from just after the padding index.
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)

@@ -7,7 +7,7 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from interrolang.blocks import Block
-from interrolang.render.axes import interval_axis
+from interrolang.render.axes import PlotView, interval_axis
 from interrolang.render.pieces import diff_lines, heatmap_lines
 
 
@@ -36,6 +36,7 @@ def answer_html(blocks: Sequence[Block], understood: str = "", query: str | None
             query=query,
             heatmap_lines=heatmap_lines,
             diff_lines=diff_lines,
+            plot_view=PlotView.of,
             interval_axis=interval_axis,
         )
     )

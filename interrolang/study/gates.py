@@ -26,7 +26,7 @@ class Results:
     kept: dict[tuple[object, ...], Any] = field(default_factory=dict)
 
     def of(self, operation: Operation[Any], context: Context) -> Any:
-        if len(context.rows) != 1 or operation.scope is not Scope.EACH:
+        if len(context.rows) != 1 or operation.scope is not Scope.EACH or context.workspace.corrections:
             return operation.run(context)
         key = (repr(operation), str(context.filter), id(context.workspace))
         if (result := self.kept.get(key)) is None:

@@ -5,20 +5,14 @@ from collections.abc import Sequence
 from itertools import product
 
 from interrolang.catalogue import Language
-from interrolang.dataset.rows import Row
+from interrolang.dataset.rows import Row, wording_of
 from interrolang.errors import InterroLangError, QueryError, SetupError
 from interrolang.query import filters as f
 from interrolang.query.grammar import read_queries
 from interrolang.selection import select
 from interrolang.study.reading import ScriptError
 from interrolang.study.script import ItemSet, OnItems, Script
-from interrolang.words import plain_words
 from interrolang.workspace import Workspace
-
-
-def wording_of(row: Row) -> tuple[str, ...]:
-    """The same for two copies of a text."""
-    return tuple(word.casefold() for word in plain_words(row.texts)) or row.texts
 
 
 def draw_items(script: Script, name: str, workspace: Workspace, language: Language) -> dict[str, list[Row]]:

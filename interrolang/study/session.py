@@ -156,6 +156,7 @@ class Session:
         ready_at = earlier[-1].asked_at + earlier[-1].waiting_seconds if earlier else page.opened_at
         answer, turn = self._study.ask(utterance, restored(earlier[-1].state) if earlier else State(), gate)
         is_repeatable = answer.status in ANSWERED and gate.shown.keys() == {r["op"] for r in answer.results} != set()
+        is_repeatable = is_repeatable and not turn.state.corrections and "undo" not in gate.shown
         asked = repr((type(gate).__name__, gate.before_a_guess, answer.query, answer.status, turn.unused))
         key = hashlib.sha256(asked.encode(errors="replace")).hexdigest() if is_repeatable else None
         first = key and self._run.first_answer(key)

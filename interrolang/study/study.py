@@ -11,7 +11,7 @@ from typing import Self
 from interrolang import limits
 from interrolang.agent import Agent
 from interrolang.answer import Answer
-from interrolang.dataset.rows import Row, own_text
+from interrolang.dataset.rows import Row, own_text, wording_of
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.turn import Turn
@@ -22,7 +22,7 @@ from interrolang.progress import Progress, tracking
 from interrolang.store.database import Database
 from interrolang.store.runs import Run, open_run
 from interrolang.study.gates import BlindGate, ConditionGate, Results
-from interrolang.study.items import draw_items, wording_of
+from interrolang.study.items import draw_items
 from interrolang.study.provenance import provenance
 from interrolang.study.reading import ScriptError, ScriptFile, read_script, step_place
 from interrolang.study.schedule import Page, pages_at

@@ -11,6 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from interrolang import limits
 from interrolang.errors import SetupError
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
@@ -69,8 +70,9 @@ class Guard:
             return refusal
         if not self._paths.fullmatch(scope["path"]):
             return PlainTextResponse("Not found.", 404)
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _LARGEST_REQUEST:
-            return PlainTextResponse(f"A request must state its size, of at most {_LARGEST_REQUEST:,} bytes.", 413)
+        largest = limits.FILE_BYTES if scope["path"] == "/upload" and self._access == Access() else _LARGEST_REQUEST
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > largest:
+            return PlainTextResponse(f"A request must state its size, of at most {largest:,} bytes.", 413)
         return None
 
 

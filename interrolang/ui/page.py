@@ -4,6 +4,7 @@ No event goes through Gradio's queue, which loses one that is sent just as anoth
 its own, and a timer fetches its progress.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -36,11 +37,12 @@ class _Page:
         self._agent = agent
         self._visitors = visitors
         self._timer = gr.Timer(_POLL_SECONDS, active=False)
-        clicks = _script("clicks.js")
+        clicks, nobody = _script("clicks.js"), visitors.of(None)
+        self._tab = gr.Textbox(visible="hidden")
         with gr.Row(elem_id="layout"):
             with gr.Column(elem_id="conversation"):
                 self._chat = gr.Chatbot(
-                    self._messages(self._visitors.of(None)),
+                    self._messages(nobody),
                     elem_id="chat",
                     label="Conversation",
                     show_label=False,
@@ -59,8 +61,8 @@ class _Page:
                     autofocus=True,
                     submit_btn="Ask",
                 )
-            self._overview = gr.HTML(panels.overview(agent), elem_id="overview", js_on_load=clicks)
-            with gr.Column(elem_id="data", visible=bool(agent.workspace.data.test)):
+            self._overview = gr.HTML(panels.overview(nobody, may_upload=False), elem_id="overview", js_on_load=clicks)
+            with gr.Column(elem_id="data", visible=bool(agent.workspace.data.test)) as self._data:
                 self._search = gr.Textbox(
                     elem_id="search", label="The data", placeholder="Search by word or id", max_lines=1
                 )
@@ -79,8 +81,24 @@ class _Page:
         self._box.stop(self._stop, **direct)
         self._search.input(self._searched, self._search, self._table, trigger_mode="always_last", **direct)
         self._table.expand(self._paged, self._search, self._table, **direct)
-        blocks.load(None, js=f"() => {{ {_script('follow.js')} }}")
+        panes = [*view["outputs"], self._overview, self._data, self._table]
+        blocks.load(self._loaded, self._tab, panes, js=_script("tab.js").partition("\n")[2], **direct)
+        blocks.load(None, js=f"() => {{ {_script('follow.js')} {_script('upload.js')} }}")
         blocks.unload(self._stop)
+
+    def _loaded(self, tab: str | None, request: gr.Request) -> Updates:
+        is_key = re.fullmatch(r"[0-9-]{20,50}", tab or "")
+        visitor = (
+            self._visitors.resume(request.session_hash, tab)
+            if tab and is_key
+            else self._visitors.of(request.session_hash)
+        )
+        return {
+            **(self._view(visitor) if visitor.exchanges or visitor.agent is not self._agent else {}),
+            self._overview: panels.overview(visitor, self._visitors.may_upload),
+            self._data: gr.update(visible=bool(visitor.agent.workspace.data.test)),
+            self._table: panels.data_table(visitor.agent, "", 0),
+        }
 
     def _typed(self, text: str | None, request: gr.Request) -> Updates:
         return self._turn(request, text or "", clears_box=True)
@@ -92,12 +110,13 @@ class _Page:
         return self._turn(request, str(event.question))
 
     def _focused(self, event: gr.EventData, request: gr.Request) -> Updates:
-        row = self._agent.workspace.data.test[int(event.row)]
+        row = self._visitors.of(request.session_hash).agent.workspace.data.test[int(event.row)]
         return self._turn(request, f"{filter_for([row])} | show", shown_as=f"Show {row.name}")
 
     def _restarted(self, request: gr.Request) -> Updates:
-        self._visitors.forget(request.session_hash)
-        return self._view(self._visitors.of(request.session_hash))
+        visitor = self._visitors.of(request.session_hash)
+        visitor.start_over(visitor.agent)
+        return self._view(visitor)
 
     def _polled(self, request: gr.Request) -> Updates:
         visitor = self._visitors.of(request.session_hash)
@@ -111,11 +130,11 @@ class _Page:
     def _stop(self, request: gr.Request) -> None:
         self._visitors.of(request.session_hash).stop()
 
-    def _searched(self, search: str | None) -> str:
-        return panels.data_table(self._agent, search or "", 0)
+    def _searched(self, search: str | None, request: gr.Request) -> str:
+        return panels.data_table(self._visitors.of(request.session_hash).agent, search or "", 0)
 
-    def _paged(self, search: str | None, event: gr.EventData) -> str:
-        return panels.data_table(self._agent, search or "", int(event.page))
+    def _paged(self, search: str | None, event: gr.EventData, request: gr.Request) -> str:
+        return panels.data_table(self._visitors.of(request.session_hash).agent, search or "", int(event.page))
 
     def _turn(self, request: gr.Request, utterance: str, shown_as: str = "", clears_box: bool = False) -> Updates:
         """While one question is being answered, the next stays in the box."""
@@ -139,13 +158,13 @@ class _Page:
         """Every message is our own escaped HTML: Gradio's Markdown would load images and read `*` in the data."""
         messages = [
             _message(
-                "assistant", panels.welcome(self._agent, bool(self._visitors.log)), tuple(self._agent.starters[:3])
+                "assistant", panels.welcome(visitor.agent, bool(self._visitors.log)), tuple(visitor.agent.starters[:3])
             )
         ]
         for exchange in list(visitor.exchanges):
             messages.append(_message("user", panels.question(exchange.question)))
             if exchange.answer_html is not None:
-                messages.append(_message("assistant", panels.answer(exchange), exchange.suggestions))
+                messages.append(_message("assistant", panels.answer(exchange, visitor), exchange.suggestions))
         return messages
 
 

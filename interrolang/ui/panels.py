@@ -8,7 +8,7 @@ from interrolang.phrasing import counted, listing, shorten
 from interrolang.progress import Progress
 from interrolang.render.html import templates
 from interrolang.store.record import ASPECTS
-from interrolang.ui.visitors import Exchange
+from interrolang.ui.visitors import Exchange, Visitor
 
 PAGE_SIZE = 25
 
@@ -17,27 +17,27 @@ def _render(macro: str, *arguments: Any) -> str:
     return str(getattr(templates("interrolang.ui").get_template("panels.html").module, macro)(*arguments))
 
 
-def overview(agent: Agent) -> str:
-    workspace = agent.workspace
+def overview(visitor: Visitor, may_upload: bool) -> str:
+    workspace = visitor.agent.workspace
     data = (
         f"{workspace.data_name}, {counted(len(workspace.data.test), 'text')}" if workspace.data.test else "None loaded"
     )
     facts = {"Model": workspace.model_name, "Classes": listing(workspace.model.classes, most=8), "Data": data}
-    return _render("overview", facts, list(workspace.notices()), agent.starters)
+    return _render("overview", facts, list(workspace.notices()), visitor.agent.starters, visitor.file_key, may_upload)
 
 
 def welcome(agent: Agent, is_logged: bool) -> str:
-    return _render(
-        "welcome", listing(agent.workspace.model.classes, "or", most=5), bool(agent.workspace.data.test), is_logged
-    )
+    workspace = agent.workspace
+    classes = listing(workspace.model.classes, "or", most=5)
+    return _render("welcome", classes, bool(workspace.data.test), is_logged, workspace.settings.warning)
 
 
 def question(text: str) -> str:
     return _render("question", text)
 
 
-def answer(exchange: Exchange) -> str:
-    return _render("answer", exchange, ASPECTS)
+def answer(exchange: Exchange, visitor: Visitor) -> str:
+    return _render("answer", exchange, visitor.file_key, ASPECTS)
 
 
 def status(focus: str | None, progress: Progress | None = None) -> str:

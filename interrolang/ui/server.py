@@ -17,6 +17,7 @@ from interrolang.errors import InterroLangError
 from interrolang.progress import Progress, tracking
 from interrolang.render.html import stylesheet
 from interrolang.study.chat_log import ChatLog
+from interrolang.ui.files import file_routes
 from interrolang.ui.guard import Access
 from interrolang.ui.hosting import RunningServer, host_application
 from interrolang.ui.page import build_page
@@ -24,7 +25,7 @@ from interrolang.ui.visitors import Visitors
 
 # Gradio also has routes for uploads, files, proxying and monitoring, none of which the page uses.
 _USED_PATHS = re.compile(
-    r"/(config|theme\.css|favicon\.ico|manifest\.json|(assets|static|svelte)/.*"
+    r"/(config|theme\.css|favicon\.ico|manifest\.json|upload|(assets|static|svelte|download)/.*"
     r"|gradio_api/(info|app_id|run/predict|heartbeat/[^/]*))?"
 )
 _SCORING_AHEAD_SECONDS = 10
@@ -44,7 +45,9 @@ def serve(
     """Runs until Ctrl-C, unless `block` is False or this is a notebook. `log` is a database to log every turn to."""
     access, ahead = Access(password, public), Progress(deadline=time.monotonic() + _SCORING_AHEAD_SECONDS)
     access.check_address(host)
-    visitors = Visitors(agent, ChatLog(log, agent.workspace) if log else None)
+    visitors = Visitors(
+        agent, ChatLog(log, agent.workspace) if log else None, may_upload=not (password or public or log)
+    )
     application = _application(agent, visitors)
 
     def on_close() -> None:
@@ -64,7 +67,7 @@ def serve(
 
 def _application(agent: Agent, visitors: Visitors) -> FastAPI:
     fonts = ["Inter", "ui-sans-serif", "system-ui", "sans-serif"]
-    application = FastAPI(openapi_url=None)
+    application = FastAPI(openapi_url=None, routes=[*file_routes(agent, visitors)])
     gr.mount_gradio_app(
         application,
         build_page(agent, visitors),

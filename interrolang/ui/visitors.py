@@ -1,40 +1,52 @@
 """Each visitor's conversation, kept on the server: nothing that a browser says about the past is believed."""
 
+import secrets
 import threading
 from collections import OrderedDict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from interrolang.agent import Agent, Conversation
+from interrolang.agent import Agent
+from interrolang.blocks import Sheet
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
 from interrolang.store.record import ASPECTS
-from interrolang.study.chat_log import ChatLog, LoggedChat
+from interrolang.study.chat_log import ChatLog
 
-_MOST_VISITORS = 1000
+_MOST_KEYS = 2000
 _TURNS_SHOWN = 50
 _MOMENT_SECONDS = 0.2
 
 
 @dataclass
 class Exchange:
+    number: int
     question: str
     answer_html: str | None = None
     suggestions: tuple[str, ...] = ()
+    sheets: Sequence[Sheet] = ()
     logged_as: int | None = None
     ratings: dict[str, bool] = field(default_factory=dict)
 
 
-@dataclass
 class Visitor:
-    conversation: Conversation
-    log: LoggedChat | None = None
-    exchanges: deque[Exchange] = field(default_factory=lambda: deque(maxlen=_TURNS_SHOWN))
-    progress: Progress | None = None
-    """Set while a question is being answered."""
+    def __init__(self, agent: Agent, log: ChatLog | None) -> None:
+        self.file_key = secrets.token_hex(16)
+        """Stands in the addresses of this visitor's files."""
+        self.progress: Progress | None = None
+        """Set while a question is being answered."""
+        self._chat_log = log
+        self.start_over(agent)
+
+    def start_over(self, agent: Agent) -> None:
+        self.stop()
+        self.agent, self.conversation = agent, agent.conversation()
+        self.exchanges: deque[Exchange] = deque(maxlen=_TURNS_SHOWN)
+        self._log = self._chat_log.chat() if self._chat_log else None
 
     def ask(self, utterance: str, shown_as: str) -> None:
         """Starts on the answer, and waits a moment in case it comes at once."""
-        exchange = Exchange(shown_as)
+        exchange = Exchange(self.exchanges[-1].number + 1 if self.exchanges else 1, shown_as)
         self.exchanges.append(exchange)
         self.progress = Progress()
         worker = threading.Thread(target=self._answer, args=(exchange, utterance, self.progress))
@@ -43,8 +55,8 @@ class Visitor:
 
     def rate(self, number: int, aspect: str, positive: bool) -> None:
         for exchange in list(self.exchanges):
-            if self.log and exchange.logged_as == number and aspect in ASPECTS:
-                self.log.rate(number, aspect, positive)
+            if self._log and exchange.logged_as == number and aspect in ASPECTS:
+                self._log.rate(number, aspect, positive)
                 exchange.ratings[aspect] = positive
 
     def stop(self) -> None:
@@ -52,41 +64,50 @@ class Visitor:
             progress.stop_requested = True
 
     def _answer(self, exchange: Exchange, utterance: str, progress: Progress) -> None:
+        log = self._log
         try:
             answer = self.conversation.ask(utterance, progress)
+            exchange.suggestions, exchange.sheets = tuple(answer.suggestions), answer.sheets
             exchange.answer_html = answer_html(answer.blocks, answer.understood, answer.query)
-            exchange.suggestions = tuple(answer.suggestions)
-            if self.log:
-                exchange.logged_as = self.log.add(utterance, answer, exchange.answer_html)
+            if log:
+                exchange.logged_as = log.add(utterance, answer, exchange.answer_html)
         finally:
             self.progress = None
 
 
 class Visitors:
-    def __init__(self, agent: Agent, log: ChatLog | None) -> None:
+    """A visitor is known by Gradio's session, which a reload ends, and by a key that their tab keeps."""
+
+    def __init__(self, agent: Agent, log: ChatLog | None, may_upload: bool) -> None:
+        self.log, self.may_upload = log, may_upload
         self._agent = agent
-        self.log = log
         self._lock = threading.Lock()
-        self._by_session: OrderedDict[str, Visitor] = OrderedDict()
+        self._by_key: OrderedDict[tuple[str, str], Visitor] = OrderedDict()
 
     def of(self, session: str | None) -> Visitor:
-        if not session:
-            return Visitor(self._agent.conversation())
         with self._lock:
-            visitor = self._by_session.pop(session, None) or Visitor(
-                self._agent.conversation(), self.log.chat() if self.log else None
-            )
-            self._by_session[session] = visitor
-            if len(self._by_session) > _MOST_VISITORS:
-                self._by_session.popitem(last=False)
-        return visitor
+            visitor = self._by_key.get(("session", session or "")) or Visitor(self._agent, self.log)
+            return self._keep(("session", session), visitor) if session else visitor
 
-    def forget(self, session: str | None) -> None:
+    def resume(self, session: str | None, tab: str) -> Visitor:
+        current = self.of(session)
         with self._lock:
-            if visitor := self._by_session.pop(session or "", None):
-                visitor.stop()
+            visitor = self._keep(("tab", tab), self._by_key.get(("tab", tab), current))
+            return self._keep(("session", session), visitor) if session else visitor
+
+    def owning(self, file_key: str) -> Visitor | None:
+        with self._lock:
+            visitors = self._by_key.values()
+            return next((v for v in visitors if secrets.compare_digest(v.file_key.encode(), file_key.encode())), None)
 
     def stop_all(self) -> None:
         with self._lock:
-            for visitor in self._by_session.values():
+            for visitor in self._by_key.values():
                 visitor.stop()
+
+    def _keep(self, key: tuple[str, str], visitor: Visitor) -> Visitor:
+        self._by_key[key] = visitor
+        self._by_key.move_to_end(key)
+        if len(self._by_key) > _MOST_KEYS:
+            self._by_key.popitem(last=False)
+        return visitor

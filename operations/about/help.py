@@ -1,11 +1,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import get_args
 
 from interrolang.blocks import Block, Reveals, Table, Text
 from interrolang.operation import Context, Group, Operation, Scope
 from interrolang.phrasing import listing
+
+_TITLES = {"About": "This tool", "Perturbation": "Edits", "Inside": "The inside"}
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,15 @@ class Help(Operation[Available]):
             "“the wrong ones” or “texts that contain plot”, or about all the data.",
             reveals=Reveals.NOTHING,
         )
+        asks = {
+            group: [kind.examples[0] for kind in own if kind.name not in ("help", "smalltalk")]
+            for group, own in groupby(kinds, lambda kind: kind.group)
+        }
         yield Table(
-            ["To", "Ask"],
+            ["Topic", "Ask, for example"],
             [
-                (kind.purpose, re.sub(r"(?<=id )8\b", lambda _: id, kind.examples[0]))
-                for kind in kinds
-                if kind.name not in ("help", "smalltalk")
+                (_TITLES.get(group, group), re.sub(r"(?<=id )8\b", lambda _: id, " · ".join(own)))
+                for group, own in asks.items()
             ],
             reveals=Reveals.NOTHING,
         )

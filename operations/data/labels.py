@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from interrolang.blocks import Block, Reveals, Table, Text
+from interrolang.blocks import Block, Reveals, Sheet, Table, Text
 from interrolang.operation import Context, Operation, Scope
 from interrolang.phrasing import counted, listing, percent
 
@@ -30,6 +30,9 @@ class Labels(Operation[LabelCounts]):
         rows = context.labelled_rows()
         counts = class_counts(context.workspace.model.classes, (str(row.gold) for row in rows))
         return LabelCounts(counts, len(context.rows) - len(rows))
+
+    def sheet(self, result: LabelCounts, context: Context) -> Sheet | None:
+        return Sheet(["gold", "texts"], result.counts.most_common) if len(context.rows) > _MOST_LISTED else None
 
     def describe(self, result: LabelCounts, context: Context) -> Iterator[Block]:
         rows = context.rows

@@ -2,12 +2,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from interrolang import limits
-from interrolang.blocks import Block, Reveals, Table, Text
+from interrolang.blocks import Block, Reveals, Sheet, Table, Text
 from interrolang.dataset.rows import filter_for
 from interrolang.operation import Context, Items, Mentions, Operation, RowItem, Scope, Suggestion, Top, suggestion
 from interrolang.phrasing import capitalised, counted
 from interrolang.query import filters as f
 
+from ..sheets import sheet_of
 from ..wording import excerpt, with_probability
 
 
@@ -51,6 +52,11 @@ class Show(Operation[Items[Shown]]):
         if any(map(_asks_the_model, f.leaves(context.filter))):
             columns["Prediction"] = [with_probability(prediction) for prediction in context.workspace.predict(rows)]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)))
+
+    def sheet(self, result: Items[Shown], context: Context) -> Sheet | None:
+        items = result.items if "top" in self.model_fields_set else [Shown(row, row.gold) for row in context.rows]
+        others = context.workspace.data.other_columns
+        return sheet_of(items, context, ["gold", *others], lambda item: (item.gold, *map(item.row.others.get, others)))
 
     def mentions(self, result: Items[Shown], context: Context) -> Mentions:
         rows = [item.row for item in result.items]

@@ -6,18 +6,13 @@ import numpy as np
 from interrolang.blocks import Block, Reveals, Table, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.errors import NotFoundError
-from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, Top, suggestion
+from interrolang.operation import Context, EachText, Items, Match, Mentions, RowItem, Suggestion, Top, suggestion
 from interrolang.words import plain_words
 
 from ..wording import excerpt, sentences, with_probability
 
 _CLOSE = 0.4
 _LONG_IN_WORDS = 150
-
-
-@dataclass(frozen=True)
-class Match(RowItem):
-    score: float
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,9 @@ class Similar(EachText[Neighbours]):
         pool = workspace.all_rows
         if all(other is row for other in pool):
             raise NotFoundError("There are no other texts to compare with.")
-        scores = np.clip(workspace.meanings @ workspace.sentence_encoder.embed([" ".join(row.texts)])[0], -1, 1)
+        scores = np.clip(
+            workspace.meanings_of(pool) @ workspace.sentence_encoder.embed([" ".join(row.texts)])[0], -1, 1
+        )
         nearest = [index for index in np.argsort(-scores, kind="stable")[: self.top + 1] if pool[index] is not row]
         return Neighbours(row, [Match(pool[index], float(scores[index])) for index in nearest[: self.top]])
 

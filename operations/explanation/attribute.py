@@ -2,7 +2,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from interrolang.blocks import Bar, Block, Chart, Text, blind_text
+from interrolang import limits
+from interrolang.blocks import Bar, Block, Chart, Sheet, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.methods.attribution.scoring import DEFAULT_METHOD, UNSIGNED, Method, score_words
 from interrolang.methods.passage import Passage
@@ -19,6 +20,7 @@ from interrolang.operation import (
     suggestion,
 )
 from interrolang.phrasing import listing, percent, quoted, shorten
+from interrolang.query.filters import Random
 from interrolang.words import Span, Word, split_sentences, split_words
 
 from ..wording import sentences, with_probability
@@ -163,6 +165,21 @@ class Attribute(EachText[Attribution]):
             unsettled if error > 0.1 else "",
         )
 
+    def sheet(self, result: Items[Attribution], context: Context) -> Sheet:
+        return Sheet(
+            ["id", "split", "class", "method", "field", "start", "end", "word", "score"],
+            lambda: (
+                (item.row.id, item.row.split, item.class_, item.method, field, *span, word, score)
+                for item in result.items
+                for word, field, span, score in zip(item.words, item.fields, item.spans, item.scores, strict=True)
+            ),
+        )
+
     def suggest(self, result: Items[Attribution], context: Context) -> Iterator[Suggestion]:
         if len(result.items) == 1:
             yield suggestion("Can this explanation be trusted?", filter_for([result.items[0].row]), "faithfulness")
+        if len(result.items) < (size := len(context.rows)) <= limits.TEXTS_EXAMINED:
+            arguments = self.model_dump(by_alias=True, exclude_unset=True)
+            yield suggestion(
+                f"Do all {size:,} texts, to download", context.narrowed(Random(size)), self.name, **arguments
+            )

@@ -6,19 +6,13 @@ import numpy as np
 from interrolang.blocks import Block, Reveals, Table, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.models.classifier import log_odds
-from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Top
+from interrolang.operation import Context, EachText, Items, Match, Mentions, RowItem, Top
 from interrolang.phrasing import counted, listing, percent
 from interrolang.workspace import Workspace
 
 from ..wording import excerpt, sentences
 
 _CLEAR_CHANGE = 0.05
-
-
-@dataclass(frozen=True)
-class Match(RowItem):
-    score: float
-    """The estimated fall in the prediction's log odds without this row."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,7 @@ class Refit:
 class Traced(RowItem):
     label: str
     matches: list[Match]
+    """A score is the estimated fall in the prediction's log odds without that row."""
     opposing: list[Match]
     refitted_label: str
     refitted_probability: float

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from interrolang.blocks import Block, Diff, Reveals, blind_text
+from interrolang.blocks import Block, Diff, Reveals, Sheet, blind_text
 from interrolang.dataset.rows import filter_for, own_text
 from interrolang.methods.search import Edit
 from interrolang.operation import Context, EachText, Items, Mentions, RowItem, Suggestion, suggestion
 from interrolang.phrasing import capitalised, listing, percent, quoted
 
+from ..sheets import sheet_of
 from ..wording import with_probability
 
 
@@ -25,6 +26,12 @@ class Edited(Original):
     tried: int = 0
 
 
+@dataclass(frozen=True)
+class _OneEdit(RowItem):
+    label: str
+    edit: Edit
+
+
 class Editing(EachText[Edited]):
     def describe_blind(self, result: Items[Edited], context: Context) -> Iterator[Block]:
         (item,) = result.items
@@ -38,6 +45,12 @@ class Editing(EachText[Edited]):
         for edit in item.edits:
             caption = "the same prediction" if edit.label == item.label else "another prediction"
             yield replace(diff(item, edit, context), caption=caption, reveals=Reveals.NOTHING)
+
+    def sheet(self, result: Items[Edited], context: Context) -> Sheet | None:
+        edits = [_OneEdit(item.row, item.label, edit) for item in result.items for edit in item.edits]
+        names = [f"edited {name or 'text'}" for name in context.workspace.field_names(result.items[0].row)]
+        columns = ["prediction", *names, "edited prediction"]
+        return sheet_of(edits, context, columns, lambda one: (one.label, *one.edit.texts, one.edit.label))
 
     def found(self, result: Items[Edited]) -> bool:
         return any(item.edits for item in result.items)

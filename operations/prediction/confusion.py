@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from interrolang.blocks import Bar, Block, Chart, Reveals, Table, Text
+from interrolang.blocks import Bar, Block, Chart, Reveals, Sheet, Table, Text
 from interrolang.methods.metrics import confusion_matrix
 from interrolang.operation import Context, Operation, Suggestion, suggestion
 from interrolang.phrasing import counted, listing
@@ -59,6 +59,10 @@ class Confusion(Operation[Matrix]):
                 reveals=Reveals.NOTHING,
             )
         yield from unlabelled_note(total, context)
+
+    def sheet(self, result: Matrix, context: Context) -> Sheet:
+        rows = [[name, *row] for name, row in zip(result.classes, result.matrix, strict=True)]
+        return Sheet(["gold", *(f"predicted {name}" for name in result.classes)], lambda: rows)
 
     def suggest(self, result: Matrix, context: Context) -> Iterator[Suggestion]:
         for kind in result.confusions[:2]:

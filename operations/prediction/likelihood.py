@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 from statistics import fmean
 
-from interrolang.blocks import Block, Reveals, Table, Text
+from interrolang.blocks import Block, Reveals, Sheet, Table, Text
 from interrolang.operation import ClassName, Context, Items, Mentions, Operation, Scope
 from interrolang.phrasing import percent
 
 from ..wording import excerpt, probability_chart, sentences
-from .predict import MOST_LISTED, Predicted, listed_rows, predict_rows
+from .predict import MOST_LISTED, Predicted, listed_rows, predict_rows, prediction_sheet
 
 
 class Likelihood(Operation[Items[Predicted]]):
@@ -50,6 +50,9 @@ class Likelihood(Operation[Items[Predicted]]):
             for item, (name, probability) in zip(items, asked, strict=True)
         ]
         return Table(["id", "Text", "Class", "Probability"], rows, reveals=Reveals.PREDICTION)
+
+    def sheet(self, result: Items[Predicted], context: Context) -> Sheet | None:
+        return prediction_sheet(result, context)
 
     def mentions(self, result: Items[Predicted], context: Context) -> Mentions:
         return listed_rows(context)

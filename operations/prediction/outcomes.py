@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from interrolang.blocks import Block, Reveals, Text
 from interrolang.dataset.rows import Row
@@ -38,6 +39,10 @@ class Outcomes:
         index_of = {name: index for index, name in enumerate(model.classes)}
         gold = np.array([index_of[str(row.gold)] for row in rows])
         return cls(model.classes, rows, gold, model.probabilities([row.texts for row in rows]))
+
+    @property
+    def is_wrong(self) -> NDArray[np.bool_]:
+        return np.asarray(self.probabilities.argmax(axis=1) != self.gold)
 
     def confusions(self) -> list[Confused]:
         """The commonest first."""

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from interrolang.blocks import Block, Reveals, Table, Text
+from interrolang.blocks import Block, Reveals, Sheet, Table, Text
 from interrolang.dataset.rows import filter_for
 from interrolang.operation import Context, Items, Mentions, Operation, RowItem, Scope, Suggestion, suggestion
 from interrolang.phrasing import listing, percent
 
+from ..sheets import sheet_of
 from ..wording import class_counts, count_chart, excerpt, probability_chart, sentences, verdict, with_probability
 
 MOST_LISTED = 20
@@ -20,6 +21,13 @@ class Predicted(RowItem):
 def predict_rows(context: Context) -> Items[Predicted]:
     predictions = zip(context.rows, context.workspace.predict(context.rows), strict=True)
     return Items([Predicted(row, prediction.label, prediction.probabilities) for row, prediction in predictions])
+
+
+def prediction_sheet(result: Items[Predicted], context: Context) -> Sheet | None:
+    columns = ["gold", "prediction", *(f"p({name})" for name in context.workspace.model.classes)]
+    return sheet_of(
+        result.items, context, columns, lambda item: (item.row.gold, item.label, *item.probabilities.values())
+    )
 
 
 def listed_rows(context: Context) -> Mentions:
@@ -63,6 +71,9 @@ class Predict(Operation[Items[Predicted]]):
             (item.row.short_name, excerpt(item.row, 100), with_probability(item), item.row.gold or "") for item in items
         ]
         yield Table(header, [row[: len(header)] for row in rows])
+
+    def sheet(self, result: Items[Predicted], context: Context) -> Sheet | None:
+        return prediction_sheet(result, context)
 
     def mentions(self, result: Items[Predicted], context: Context) -> Mentions:
         return listed_rows(context)

@@ -6,7 +6,7 @@ from enum import IntEnum
 
 import regex
 
-from interrolang.words import fold
+from interrolang.words import fold, plain_form
 
 from ..numbers import CARDINALS, NUMBER_WORDS, read_number
 from .spelling import Speller
@@ -66,7 +66,7 @@ def cut_units(
         elif match["w"]:
             units.append(Unit(*match.span(), str(read_number(match["w"])), Hint.NUMBER))
         else:
-            shown = speller.mend(match[0].lower().replace("’", "'")[:_LONGEST_SHOWN], name_words)
+            shown = speller.mend(plain_form(match[0])[:_LONGEST_SHOWN], name_words)
             units.append(Unit(*match.span(), shown, Hint.NUMBER if match["n"] or shown in NUMBER_WORDS else Hint.NONE))
     return _with_names(units, names)
 
