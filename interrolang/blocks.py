@@ -108,7 +108,21 @@ class Plot(_Block):
     diagonal: bool = False
 
 
-Block = Text | Table | Heatmap | Diff | Chart | Plot
+@dataclass(frozen=True)
+class Grid(_Block):
+    """Numbers as shades. Plain text gives only its title."""
+
+    title: str
+    rows: Sequence[str]
+    columns: Sequence[str]
+    values: Sequence[Sequence[float]]
+
+    @property
+    def largest(self) -> float:
+        return max((abs(value) for row in self.values for value in row), default=0) or 1
+
+
+Block = Text | Table | Heatmap | Diff | Chart | Plot | Grid
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from interrolang.blocks import Block, Heatmap, Reveals, Sheet, Text
 from interrolang.corrected import corrected
 from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.rows import Row, filter_for
-from interrolang.errors import NotFoundError, QueryError
+from interrolang.errors import NotFoundError, QueryError, UnsupportedError
 from interrolang.phrasing import counted
 from interrolang.query import filters as f
 from interrolang.query.english import subject
@@ -102,6 +102,12 @@ class Context:
     def with_corrections(self, corrections: Corrections) -> Workspace:
         return corrected(self.workspace, corrections)
 
+    def require_rows(self) -> None:
+        if not self.rows and not self.workspace.all_rows:
+            raise UnsupportedError("No data is loaded. Give me a text of your own, or start with --data FILE.")
+        if not self.rows:
+            raise NotFoundError(f"No text matches. I looked for {self.subject}.")
+
     def labelled_rows(self) -> list[Row]:
         self.workspace.require_gold()
         rows = [row for row in self.rows if row.gold is not None]
@@ -143,6 +149,8 @@ class Operation(BaseModel, ABC, Generic[Result]):
     default_split: ClassVar[f.SplitName] = "test"
     """What a filter that names no split looks at."""
     needs_gold: ClassVar[bool] = False
+    needs_head: ClassVar[bool] = True
+    """Whether, if it reads texts with the model, it needs predictions."""
     reads_with_model: ClassVar[bool] = True
     """Whether the answer depends on how much of a text the model reads."""
     answers_empty: ClassVar[bool] = False
@@ -150,11 +158,14 @@ class Operation(BaseModel, ABC, Generic[Result]):
     """Whether it sets texts against each other, so that in "it and id 5" both count."""
     explains_blind: ClassVar[bool] = False
     """Whether `describe_blind` is written, so that a study can offer the operation while it hides the prediction."""
-    built: ClassVar[bool] = True
 
     @classmethod
     def is_available(cls, workspace: Workspace) -> bool:
-        return cls.built and (workspace.data.has_gold or not cls.needs_gold)
+        needs_head = cls.needs_head and cls.reads_with_model and cls.scope is not Scope.NO_TEXTS
+        return (workspace.data.has_gold or not cls.needs_gold) and (workspace.model.has_head or not needs_head)
+
+    def needs_rows(self) -> bool:
+        return self.scope is not Scope.NO_TEXTS and not self.answers_empty
 
     @abstractmethod
     def run(self, context: Context) -> Result: ...

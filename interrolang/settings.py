@@ -13,7 +13,7 @@ from interrolang.phrasing import listing
 
 
 def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | Path) else value
 
 
 def _split_commas(value: Any) -> Any:
@@ -59,6 +59,8 @@ class Settings(_Strict):
     data: Any = None
     train: Any = None
     templates: Any = None
+    treebank: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = ()
+    pairs: Path | None = None
     text: Annotated[tuple[str, ...], BeforeValidator(_as_list), Field(max_length=2)] = ()
     label: str | None = None
     id: str | None = None
@@ -82,7 +84,7 @@ class Settings(_Strict):
         return {"parser": "llm", **values} if has_no_other_use else values
 
 
-_FILES = ("config", "model", "other_model", "data", "train", "templates")
+_FILES = ("config", "model", "other_model", "data", "train", "templates", "treebank", "pairs")
 # What a config says about its model or data is not true of another that is given in its place.
 _DESCRIBING = {"model": ("modelcard", "classes"), "data": ("datasheet",)}
 
@@ -130,5 +132,10 @@ def _read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
 
 def with_files_beside(path: Path, settings: dict[str, Any]) -> dict[str, Any]:
     """A file that a TOML file names is looked for beside it."""
-    named = {key: path.parent / value for key in _FILES if isinstance(value := settings.get(key), str)}
-    return settings | {key: beside for key, beside in named.items() if beside.exists()}
+
+    def beside(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(beside, value))
+        return path.parent / value if isinstance(value, str) and (path.parent / value).exists() else value
+
+    return {key: beside(value) if key in _FILES else value for key, value in settings.items()}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from interrolang import limits
 from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.loading import build_dataset, read_tables, read_templates
+from interrolang.dataset.minimal_pairs import MinimalPair, read_pairs
 from interrolang.dataset.rows import Dataset, Row
+from interrolang.dataset.treebank import Treebank, read_treebank
 from interrolang.errors import QueryError, UnsupportedError
 from interrolang.methods.influence import RefittedHead
 from interrolang.methods.retraining import Retrainer
@@ -22,6 +24,12 @@ from interrolang.phrasing import counted, listing, quoted
 from interrolang.settings import Datasheet, Settings
 from interrolang.words import find_name
 
+if TYPE_CHECKING:
+    from interrolang.methods.inside.activations import LoneWords
+    from interrolang.models.anatomy import Anatomy
+    from interrolang.models.hidden_states import HiddenStates
+    from interrolang.models.transformer import TransformerClassifier
+
 
 @dataclass(frozen=True, eq=False)
 class Workspace:
@@ -31,6 +39,8 @@ class Workspace:
     sentence_encoder: SentenceEncoder
     masked_lm: MaskedLanguageModel
     other_model: Classifier | None = None
+    treebanks: Sequence[Treebank] = ()
+    minimal_pairs: Sequence[MinimalPair] = ()
     corrections: Corrections = ()
     original: "Workspace | None" = None
     """Without the corrections, if there are any."""
@@ -38,13 +48,17 @@ class Workspace:
     @classmethod
     def load(cls, settings: Settings) -> Self:
         tables, templates = read_tables(settings), read_templates(settings)
+        treebanks, pairs = (
+            list(map(read_treebank, settings.treebank)),
+            read_pairs(settings.pairs) if settings.pairs else [],
+        )
         example = next((table.texts()[0] for table in tables.values()), ("An example.",) * max(1, len(settings.text)))
         model = load_classifier(settings.model, settings.tokenizer, example)
         own_names = model.classes
         data = build_dataset(tables, templates, model, settings)
         other = None if settings.other_model is None else load_rival(settings.other_model, own_names, model, example)
         helpers = SentenceEncoder(settings.similarity_model), MaskedLanguageModel(settings.masked_lm)
-        return cls(settings, model, data, *helpers, other)
+        return cls(settings, model, data, *helpers, other, treebanks, pairs)
 
     def with_data(self, data: Any) -> Self:
         """The same models on other data, whose columns are found afresh."""
@@ -110,6 +124,33 @@ class Workspace:
         labels = [self.model.classes.index(str(row.gold)) for row in rows]
         return self.model.representations([row.texts for row in rows]), labels
 
+    @cached_property
+    def anatomy(self) -> "Anatomy":
+        from interrolang.models.anatomy import Anatomy
+
+        return Anatomy(self.model)
+
+    @cached_property
+    def hidden_states(self) -> "HiddenStates":
+        from interrolang.models.hidden_states import HiddenStates
+
+        return self.original.hidden_states if self.original else HiddenStates(self.model)
+
+    @cached_property
+    def other_hidden_states(self) -> "HiddenStates":
+        return type(self.hidden_states)(self.other_model or self.model)
+
+    @cached_property
+    def lone_words(self) -> "LoneWords":
+        from interrolang.methods.inside.activations import LoneWords
+
+        return self.original.lone_words if self.original else LoneWords(self.anatomy)
+
+    @property
+    def language_model(self) -> "TransformerClassifier | None":
+        models = (model for model in (self.model, self.other_model) if model and model.predicts_words)
+        return cast("TransformerClassifier | None", next(models, None))
+
     @property
     def thesaurus(self) -> Thesaurus:
         return Thesaurus(self.model, self.masked_lm, self.sentence_encoder)
@@ -126,6 +167,8 @@ class Workspace:
         """What the user should know about how the model and the data were loaded."""
         if self.settings.warning:
             yield self.settings.warning
+        if not self.model.has_head:
+            yield "The model is not a trained text classifier. It predicts nothing, but you can look inside it."
         if self.model.has_generic_classes:
             yield "The model does not name its classes. Give their names in order, with --classes NAME,NAME."
         if self.data.skipped:
@@ -145,6 +188,11 @@ class Workspace:
             columns = self.data.other_columns
             advice = f" If one of its columns ({listing(columns)}) holds them, start with --label COLUMN."
             raise UnsupportedError(f"That needs gold labels, and the data has none.{advice if columns else ''}")
+
+    def require_treebank(self) -> Treebank:
+        if not self.treebanks:
+            raise UnsupportedError("That needs sentences with tags and trees. Start with --treebank FILE.conllu.")
+        return self.treebanks[0]
 
     def find_column(self, said: str) -> str:
         columns = self.data.other_columns

@@ -9,7 +9,8 @@ from interrolang import Agent
 from interrolang.catalogue import installed_operations
 from interrolang.progress import Progress
 
-BUILT = sorted(name for name, kind in installed_operations().items() if kind.built and name != "whatif")
+BUILT = sorted(set(installed_operations()) - {"whatif"})
+ASKING_BACK = ("compare", "relabel")
 
 
 @pytest.mark.parametrize(
@@ -19,19 +20,15 @@ BUILT = sorted(name for name, kind in installed_operations().items() if kind.bui
 def test_every_operation_answers_on_every_kind_of_selection(toy, name, filter):
     answer = toy.conversation().ask(filter + name)
     is_available = installed_operations()[name].is_available(toy.workspace)
-    assert answer.status in (("ok", "not_found") if is_available else ("unsupported",)), answer.text
+    assert answer.status in (
+        ("ok", "not_found", *["clarify"] * (name in ASKING_BACK)) if is_available else ("unsupported",)
+    ), answer.text
     assert answer.results[0]["op"] == name
     assert type(answer.blocks[0]).__name__ == "Text"
     assert 2 <= len(answer.suggestions) <= 3
     assert json.loads(json.dumps(answer.as_dict(), allow_nan=False))["query"] == filter + name
     assert answer.understood in answer.text
     assert "il-answer" in answer._repr_html_()
-
-
-@pytest.mark.parametrize("name", sorted(name for name, kind in installed_operations().items() if not kind.built))
-def test_an_operation_that_is_not_built_says_so(toy, name):
-    answer = toy.conversation().ask(f"id 0 | {name}")
-    assert (answer.status, answer.query) == ("unsupported", f"id 0 | {name}")
 
 
 @pytest.fixture(scope="module", params=[2, 4])

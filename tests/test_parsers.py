@@ -56,7 +56,7 @@ def test_readings(parser, utterance, query):
     }
 
 
-@pytest.mark.parametrize("name", [name for name, kind in installed_operations().items() if kind.built])
+@pytest.mark.parametrize("name", installed_operations())
 def test_the_example_in_the_help_means_its_operation(parser, name):
     reading = parser.parse(installed_operations()[name].examples[0], LANGUAGE)
     assert ([step.operation for query in reading.queries for step in query.steps], reading.doubts) == ([name], ())

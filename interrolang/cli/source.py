@@ -38,7 +38,9 @@ class Source:
     data: Annotated[str | None, _flag("CSV, TSV, JSON, JSON Lines, Parquet, xlsx or a Hub id.", "FILE")] = None
     train: Annotated[str | None, _flag("The model's training data.", "FILE")] = None
     templates: Annotated[str | None, _flag("Your own behavioural tests, for checklist.", "FILE")] = None
-    other_model: Annotated[str | None, _flag("A second classifier, for compare.", "NAME_OR_FOLDER")] = None
+    other_model: Annotated[str | None, _flag("A second model, for compare and rsa.", "NAME_OR_FOLDER")] = None
+    treebank: Annotated[list[str] | None, _flag("CoNLL-U, for probe and rsa; twice for transfer.", "FILE")] = None
+    pairs: Annotated[str | None, _flag("Minimal pairs as in BLiMP, for pairs.", "FILE_OR_FOLDER")] = None
     text: TextFlag = None
     label: LabelFlag = None
     id: IdFlag = None

@@ -51,6 +51,16 @@ def match_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str,
     return mapping
 
 
+def adopt_labels(column: LabelColumn, model: Classifier, label_map: Mapping[str, str]) -> dict[str, str]:
+    """A model without a head has no classes of its own, and takes those of the data."""
+    spelled = {name.casefold(): name for name in model.classes}
+    values = sorted(value for value in set(column.values) if value.casefold() not in MISSING)
+    names = {value: label_map.get(value) or _name_of(value, column.names_by_number) for value in values}
+    gold = {value: spelled.setdefault(name.casefold(), name) for value, name in names.items()}
+    model.classes = tuple(spelled.values())
+    return gold
+
+
 def label_number(value: str) -> int | None:
     try:
         number = float(value.replace(",", "."))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from interrolang import limits
 from interrolang.dataset import columns
-from interrolang.dataset.labels import LabelColumn, match_labels
+from interrolang.dataset.labels import LabelColumn, adopt_labels, match_labels
 from interrolang.dataset.readers import read_source
 from interrolang.dataset.rows import Dataset, Row, Template
 from interrolang.dataset.table import Table
@@ -93,8 +93,8 @@ def _templates(
 
 def _name_classes(model: Classifier, names: Sequence[str]) -> dict[str, str]:
     """Gives the model's classes the user's names, and returns what this implies for the data's labels."""
-    if not names:
-        return {}
+    if not names or not model.has_head:
+        return {str(number): name for number, name in enumerate(names)}
     if len(names) != len(model.classes) or len(set(map(fold, names))) < len(names):
         raise SetupError(f"--classes must give {len(model.classes)} different names, for {listing(model.classes)}.")
     own = [find_name(name, model.classes) for name in names]
@@ -123,7 +123,7 @@ def _rows(
     label = columns.label_column(table, settings.label, model.classes, source.text_columns)
     values = [table.columns[label][index].strip() if label else "" for index in kept]
     column = LabelColumn(label or "", values, [texts[i] for i in kept], table.class_names.get(label or "", ()))
-    gold = match_labels(column, model, label_map)
+    gold = match_labels(column, model, label_map) if model.has_head else adopt_labels(column, model, label_map)
     if model.has_generic_classes and len(column.names_by_number) == len(model.classes):
         gold = _adopt_names(model, gold, column.names_by_number)
     others = {

@@ -6,7 +6,8 @@ import json
 import os
 import re
 import zipfile
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -50,10 +51,17 @@ def _read_file(path: Path, expected: Collection[str]) -> Table:
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
         raise SetupError(f"Cannot read {path.name}. Save it as {listing(_READERS, 'or')}.")
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise SetupError(f"{path.name} is larger than the limit of {limits.FILE_BYTES / 1e9:g} GB.")
-    try:
+    with reading(path):
         return reader(path, expected)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Whatever goes wrong with the file gets a message that names it."""
+    try:
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise SetupError(f"{path.name} is larger than the limit of {limits.FILE_BYTES / 1e9:g} GB.")
+        yield
     except UnicodeDecodeError as error:
         raise SetupError(f"{path.name} is not UTF-8 text. Save it as UTF-8 (in Excel: “CSV UTF-8”).") from error
     except (OSError, ValueError, KeyError, RecursionError, zipfile.BadZipFile) as error:

@@ -173,7 +173,6 @@ def resolve(query: Query, state: State, language: Language) -> Query:
     if query.filter is None or not f.has_leaf(query.filter, f.Previous):
         return query
     scopes = {language.operations[step.operation].scope for step in query.steps}
-    is_built = all(language.operations[step.operation].built for step in query.steps)
     by_text = query.filter == f.Previous() and Scope.EACH in scopes
     narrows = isinstance(query.filter, f.And) or scopes <= {Scope.MANY}
 
@@ -181,7 +180,7 @@ def resolve(query: Query, state: State, language: Language) -> Query:
         if not isinstance(leaf, f.Previous):
             return leaf
         found = _referent(leaf, state)
-        if found is None and (narrows or not is_built or (leaf.plural and not by_text)):
+        if found is None and (narrows or (leaf.plural and not by_text)):
             return f.Split("test")
         if found is None:
             raise NoFocusError

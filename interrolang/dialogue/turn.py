@@ -18,7 +18,7 @@ from interrolang.dialogue.resolution import NoFocusError, Reply, complete, in_de
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.wording import corrections_note, in_english, step_in_english, unread_parts
-from interrolang.errors import InterroLangError, NotFoundError, Status, StoppedError
+from interrolang.errors import InterroLangError, Status, StoppedError
 from interrolang.operation import Context, Operation, Scope, Suggestion
 from interrolang.parsing import AGAIN, RESET, Parser, Queries, Reading, read_utterance
 from interrolang.phrasing import capitalised, listing, quoted
@@ -153,7 +153,7 @@ class Turn:
             except InterroLangError as error:
                 self._results.append({"op": operation.name, "status": error.status})
                 self._say(error.status, str(error))
-        if any(operation.reads_with_model and operation.built for operation in operations):
+        if any(operation.reads_with_model for operation in operations):
             self._blocks += unread_parts(context, self._blocks[start:])
         if self.state.corrections and any(operation.group not in ("About", "Correction") for operation in operations):
             self._blocks.append(Text(corrections_note(self.state.corrections), aside=True))
@@ -167,7 +167,11 @@ class Turn:
         return replace(context, workspace=workspace, rows=[current.get(key_of(row), row) for row in context.rows])
 
     def _select(self, query: Query, operations: Sequence[Operation[Any]]) -> list[Row]:
-        if any(operation.scope is not Scope.NO_TEXTS and operation.built for operation in operations):
+        if not (
+            query.filter or self._workspace.data.test or any(o.needs_rows() or o.answers_empty for o in operations)
+        ):
+            return []
+        if any(operation.scope is not Scope.NO_TEXTS for operation in operations):
             return select(query.filter, self._workspace)
         # The answer does not need the rows, but an id that was named still comes into focus.
         with suppress(InterroLangError):
@@ -175,9 +179,8 @@ class Turn:
         return []
 
     def _step(self, operation: Operation[Any], context: Context) -> None:
-        needs_rows = operation.built and operation.scope is not Scope.NO_TEXTS and not operation.answers_empty
-        if needs_rows and not context.rows:
-            raise NotFoundError(f"No text matches. I looked for {context.subject}.")
+        if operation.needs_rows():
+            context.require_rows()
         result, blocks = self._gate.perform(operation, context)
         self._blocks += blocks
         whole = operation.sheet(result, context)

@@ -32,7 +32,11 @@ class Prediction:
 
 
 class Classifier(ABC):
+    has_head = True
     has_gradients = False
+    has_states = False
+    can_be_opened = False
+    predicts_words = False
     has_representations = False
 
     def __init__(self, name: str, classes: Sequence[str]) -> None:
@@ -54,12 +58,15 @@ class Classifier(ABC):
 
     @property
     def has_generic_classes(self) -> bool:
-        return all(name in (f"LABEL_{index}", str(index)) for index, name in enumerate(self.classes))
+        return self.has_head and all(name in (f"LABEL_{index}", str(index)) for index, name in enumerate(self.classes))
 
     @property
     def revision(self) -> str | None:
         """Changes whenever the predictions could. None where that cannot be known, as for a function."""
         return None
+
+    def require_head(self) -> None:  # noqa: B027
+        """Raises for a model that predicts no class."""
 
     def read_spans(self, texts: Texts) -> tuple[Span, ...]:
         """The part of each text that reaches the model."""

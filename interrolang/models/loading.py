@@ -40,6 +40,8 @@ def load_classifier(model: Any, tokenizer: Any, example: Texts) -> Classifier:
 def load_rival(source: Any, own_names: Sequence[str], model: Classifier, example: Texts) -> Classifier:
     """A second classifier, with its classes named as those of `model`, which first had `own_names`."""
     rival = load_classifier(source, None, example)
+    if not (rival.has_head and model.has_head):
+        return rival
     spelled = {
         fold(old): new for names in (own_names, model.classes) for old, new in zip(names, model.classes, strict=True)
     }
@@ -69,33 +71,51 @@ def _from_estimator(estimator: Any, example: Texts) -> Classifier:
 def _from_name(name: str) -> Classifier:
     from transformers import AutoModelForSequenceClassification
 
+    from interrolang.models.headless import HeadlessModel
     from interrolang.models.transformer import TransformerClassifier
 
     with loading(name, "model"):
         model, info = AutoModelForSequenceClassification.from_pretrained(
             name, dtype="float32", trust_remote_code=False, output_loading_info=True
         )
-    if missing := sorted(info["missing_keys"]):
-        raise SetupError(
-            f"{name} is not a trained text classifier: it has no weights for {missing[0]}, "
-            "so its predictions would be random. Choose a model fine-tuned for classification."
-        )
     # A folder goes by its own name: the rest of the path is not for visitors.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
-    return TransformerClassifier(model, load_tokenizer(name), shown)
+    if not info["missing_keys"]:
+        return TransformerClassifier(model, load_tokenizer(name), shown)
+    if lost := [
+        key for key in info["missing_keys"] if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key
+    ]:
+        raise SetupError(f"{name} is not a trained model: it has no weights for {min(lost)}.")
+    return HeadlessModel(_with_its_own_head(name, model), load_tokenizer(name), shown)
+
+
+def _with_its_own_head(name: str, classifier: Any) -> Any:
+    """The language model, if its weights are there. Never the random classification head."""
+    import transformers
+
+    is_masked = type(classifier.config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+    kind: Any = transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
+    if is_masked or type(classifier.config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        with loading(name, "model"):
+            model, info = kind.from_pretrained(name, dtype="float32", trust_remote_code=False, output_loading_info=True)
+        if not info["missing_keys"]:
+            return model
+    return classifier.base_model
 
 
 def _from_loaded(model: Any, tokenizer: Any) -> Classifier:
+    from interrolang.models.headless import HeadlessModel
     from interrolang.models.transformer import TransformerClassifier
 
-    if not any(kind.__name__.endswith("ForSequenceClassification") for kind in type(model).__mro__):
-        raise SetupError(f"{type(model).__name__} is not a sequence classifier.")
+    has_head = any(kind.__name__.endswith("ForSequenceClassification") for kind in type(model).__mro__)
+    if not has_head and model.base_model is not model and model.get_output_embeddings() is None:
+        raise SetupError(f"{type(model).__name__} is no sequence classifier, bare encoder or language model.")
     if tokenizer is None and not model.name_or_path:
         raise SetupError("This model does not say where its tokenizer is. Pass it as tokenizer=.")
     tokenizer = copy.deepcopy(tokenizer) if tokenizer is not None else load_tokenizer(model.name_or_path)
     # A copy, so that the caller's model keeps its mode, precision and device, and can train on.
     name = Path(model.name_or_path).name or type(model).__name__
-    return TransformerClassifier(copy.deepcopy(model), tokenizer, name)
+    return (TransformerClassifier if has_head else HeadlessModel)(copy.deepcopy(model), tokenizer, name)
 
 
 def load_tokenizer(name: str) -> Any:

@@ -13,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from interrolang.errors import SetupError, UnsupportedError
+from interrolang.models.architectures import ARCHITECTURES
 from interrolang.models.classifier import Batch, Classifier, tracked
 from interrolang.models.hub import best_device
 from interrolang.models.recorded_facts import recorded_facts
@@ -41,8 +42,9 @@ class TransformerClassifier(Classifier):
     has_representations = True
 
     def __init__(self, model: Any, tokenizer: Any, name: str) -> None:
-        config = model.config
-        _refuse_other_heads(config, name)
+        config = self.config = model.config
+        if self.has_head:
+            _refuse_other_heads(config, name)
         if not tokenizer.is_fast:
             raise SetupError(f"The tokenizer of {name} cannot tell where its tokens are in the text.")
         super().__init__(name, [str(config.id2label[index]) for index in range(config.num_labels)])
@@ -57,6 +59,10 @@ class TransformerClassifier(Classifier):
             # Decoders refuse a batch without a padding id. None is padded, so any id that no token has will do.
             config.pad_token_id = -1
         config.use_cache = False
+        self.has_states, self.can_be_opened = not config.is_encoder_decoder, config.model_type in ARCHITECTURES
+        self.predicts_words = not self.has_head and self.has_states and model.get_output_embeddings() is not None
+        self.start_id: int | None = tokenizer.bos_token_id
+        self.mask_id: int | None = tokenizer.mask_token_id if type(model).__name__.endswith("MaskedLM") else None
         self._represented: dict[Texts, NDArray[np.float32]] = {}
         blank_ids = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id)
         self.blank_id: int = next((id for id in blank_ids if id is not None), 0)
@@ -84,6 +90,15 @@ class TransformerClassifier(Classifier):
         spans = encoded.pop("offset_mapping")[0]
         return Tokens({key: rows[0] for key, rows in encoded.items()}, encoded.sequence_ids(0), spans)
 
+    def whole_words(self) -> dict[int, str]:
+        """The tokens that are a word of their own, by id."""
+        with self._lock:
+            ids = range(min(len(self._tokenizer), self.config.vocab_size))
+            texts = {id: text.strip() for id, text in enumerate(self._tokenizer.decode([[id] for id in ids]))}
+            words = {id: text for id, text in texts.items() if len(text) > 1 and text.isalpha()}
+            encoded = self._tokenizer([f" {word}" for word in words.values()], add_special_tokens=False)["input_ids"]
+        return {id: word for (id, word), own in zip(words.items(), encoded, strict=True) if own == [id]}
+
     def read_spans(self, texts: Texts) -> tuple[Span, ...]:
         spans = list(super().read_spans(texts))
         # A token takes at least a byte, which spares short texts the tokenizer.
@@ -102,9 +117,9 @@ class TransformerClassifier(Classifier):
         return tuple(spans)
 
     @contextmanager
-    def opened(self) -> Iterator[Any]:
+    def opened(self, every_token: bool = False) -> Iterator[Any]:
         """The network, for one thread alone. Whatever is changed in it must be undone before leaving."""
-        with self._lock, first_token_only(self._model), self._shifting_head():
+        with self._lock, nullcontext() if every_token else first_token_only(self._model), self._shifting_head():
             yield self._model
 
     def _shifting_head(self) -> AbstractContextManager[Any]:
@@ -135,7 +150,7 @@ class TransformerClassifier(Classifier):
             return seen[0][torch.arange(len(seen[0])), inputs["attention_mask"].sum(dim=1) - 1]
 
         missing = [text for text in dict.fromkeys(texts) if text not in known]
-        for positions, batch in tracked(self._each_batch(missing, read), len(missing), "Reading texts with the model"):
+        for positions, batch in tracked(self.each_batch(missing, read), len(missing), "Reading texts with the model"):
             known.update(zip((missing[position] for position in positions), batch, strict=True))
         return np.array([known[text] for text in texts]).reshape(len(texts), head.in_features)
 
@@ -145,9 +160,11 @@ class TransformerClassifier(Classifier):
                 logits: torch.Tensor = network(**inputs).logits
             return logits.cpu().double().softmax(dim=-1)
 
-        return self._each_batch(texts, read)
+        return self.each_batch(texts, read)
 
-    def _each_batch(self, texts: Sequence[Texts], read: Callable[[Any, Inputs], torch.Tensor]) -> Iterator[Batch]:
+    def each_batch(
+        self, texts: Sequence[Texts], read: Callable[[Any, Inputs], torch.Tensor], every_token: bool = False
+    ) -> Iterator[Batch]:
         order = sorted(range(len(texts)), key=lambda position: sum(map(len, texts[position])))
         for start in range(0, len(order), _TOKENISED_AT_ONCE):
             positions = order[start : start + _TOKENISED_AT_ONCE]
@@ -155,7 +172,7 @@ class TransformerClassifier(Classifier):
             encodings = [dict(zip(encoded, rows, strict=True)) for rows in zip(*encoded.values(), strict=True)]
             for members in self._batches(encoded["input_ids"]):
                 inputs = self.as_tensors([encodings[member] for member in members])
-                with self.opened() as network, torch.inference_mode():
+                with self.opened(every_token) as network, torch.inference_mode():
                     values = read(network, inputs).cpu().numpy()
                 if np.isnan(values).any():
                     raise SetupError(f"{self.name} returned something that is not a number.")
@@ -197,6 +214,7 @@ class TransformerClassifier(Classifier):
 
 
 def with_gradients(model: Classifier) -> TransformerClassifier:
+    model.require_head()
     if not isinstance(model, TransformerClassifier):
         raise UnsupportedError(
             f"That method needs the model's gradients or attention, and {model.name} gives only probabilities. "

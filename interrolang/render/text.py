@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from interrolang.blocks import Block, Chart, Diff, Heatmap, Plot, Table, Text
+from interrolang.blocks import Block, Chart, Diff, Grid, Heatmap, Plot, Table, Text
 from interrolang.phrasing import shorten
 from interrolang.render.pieces import Line, Piece, diff_lines, heatmap_lines
 
@@ -36,7 +36,7 @@ def block_text(block: Block) -> str:
             full = block.full or max(abs(bar.value) for bar in block.bars) or 1
             bars = [(bar.label, bar.shown, "█" * round(_BAR_WIDTH * abs(bar.value) / full)) for bar in block.bars]
             text = f"{block.title}\n{_grid(bars)}"
-        case Plot():
+        case Plot() | Grid():
             text = f"  [Picture: {block.title}]"
     return printable(text)
 

@@ -71,7 +71,7 @@ def step_place(script: Script, index: int) -> str:
 def _names(values: dict[str, Any]) -> dict[str, Any]:
     conditions, items = values.get("conditions"), values.get("items")
     return {
-        "operation": sorted(name for name, kind in installed_operations().items() if kind.built),
+        "operation": sorted(installed_operations()),
         "condition": [str(c.get("name")) for c in conditions if isinstance(c, dict)]
         if isinstance(conditions, list)
         else [],

@@ -28,7 +28,7 @@ def overview(visitor: Visitor, may_upload: bool) -> str:
 
 def welcome(agent: Agent, is_logged: bool) -> str:
     workspace = agent.workspace
-    classes = listing(workspace.model.classes, "or", most=5)
+    classes = listing(workspace.model.classes, "or", most=5) if workspace.model.has_head else ""
     return _render("welcome", classes, bool(workspace.data.test), is_logged, workspace.settings.warning)
 
 

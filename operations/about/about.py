@@ -31,10 +31,10 @@ class About(Operation[Setup]):
             if result.count
             else "No data is loaded."
         )
+        task = f", which sorts texts into {listing(result.classes)}" if context.workspace.model.has_head else ""
         yield Text(
             "I am InterroLang. I answer questions about a text classifier, by running it: what it predicts, why, and"
-            f" where it fails. The model here is {result.model}, which sorts texts into {listing(result.classes)}."
-            f" {data}",
+            f" where it fails. The model here is {result.model}{task}. {data}",
             reveals=Reveals.NOTHING,
         )
         for notice in context.workspace.notices():

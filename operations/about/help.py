@@ -48,7 +48,7 @@ class Help(Operation[Available]):
             ],
             reveals=Reveals.NOTHING,
         )
-        lacking = [k.name for k in context.operations.values() if k.built and k not in kinds]
+        lacking = [k.name for k in context.operations.values() if k not in kinds]
         needs = f" Not possible with this model and data: {listing(lacking)}." if lacking else ""
         yield Text(
             f"Follow up with “why?”, “and 12?” or “the second one”. Queries work too: wrong | count.{needs}",

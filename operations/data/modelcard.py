@@ -19,11 +19,11 @@ class ModelCard(Operation[Card]):
 
     def run(self, context: Context) -> Card:
         workspace = context.workspace
-        classes = workspace.model.classes
+        classes = workspace.model.classes if workspace.model.has_head else ()
         facts = {
             **dict.fromkeys(type(workspace.settings.modelcard).model_fields),
             "name": workspace.model_name,
-            "task": f"sorting texts into {len(classes)} classes: {listing(classes)}",
+            "task": f"sorting texts into {len(classes)} classes: {listing(classes)}" if classes else "not to classify",
             "classes": listing(classes),
             **workspace.model_facts,
         }
