@@ -8,7 +8,7 @@ import numpy as np
 from interrolang import Agent
 from interrolang.cli.source import quieten_libraries
 
-SHARE, SEEDS = 0.1, 5
+SHARE, SEEDS = 0.1, 20
 
 
 def planted(rows, classes, seed):

@@ -72,6 +72,7 @@ class Settings(_Strict):
     llm_url: str | None = None
     llm_timeout: PositiveFloat = 30
     similarity_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    judge_model: str = "sentence-transformers/all-mpnet-base-v2"
     masked_lm: str = "distilbert/distilbert-base-uncased"
     warning: str | None = None
     datasheet: Datasheet = Datasheet()

@@ -37,6 +37,7 @@ class Workspace:
     model: Classifier
     data: Dataset
     sentence_encoder: SentenceEncoder
+    judge: SentenceEncoder
     masked_lm: MaskedLanguageModel
     other_model: Classifier | None = None
     treebanks: Sequence[Treebank] = ()
@@ -57,7 +58,11 @@ class Workspace:
         own_names = model.classes
         data = build_dataset(tables, templates, model, settings)
         other = None if settings.other_model is None else load_rival(settings.other_model, own_names, model, example)
-        helpers = SentenceEncoder(settings.similarity_model), MaskedLanguageModel(settings.masked_lm)
+        helpers = (
+            SentenceEncoder(settings.similarity_model),
+            SentenceEncoder(settings.judge_model),
+            MaskedLanguageModel(settings.masked_lm),
+        )
         return cls(settings, model, data, *helpers, other, treebanks, pairs)
 
     def with_data(self, data: Any) -> Self:

@@ -102,12 +102,10 @@ def test_other_heads_are_refused_by_name(options, name):
         Agent(model, tokenizer=tokenizer)
 
 
-def test_a_folder_without_a_head_or_a_tokenizer_is_refused(tmp_path):
+def test_a_folder_without_a_tokenizer_is_refused(tmp_path):
     model, _ = tiny("bert")
-    model.bert.save_pretrained(tmp_path / "bare")
     model.save_pretrained(tmp_path / "mute")
     for folder, message in [
-        ("bare", "not a trained text classifier"),
         ("mute", "tokenizer"),
         ("none", "Could not load"),
     ]:

@@ -20,6 +20,9 @@ def _query_in_english(query: Query, operations: Operations) -> str:
     phrase = listing(step_in_english(step, operations) for step in query.steps)
     if all(operations[step.operation].scope is Scope.NO_TEXTS for step in query.steps):
         return phrase
+    # A probe may read a treebank, and not the dataset.
+    if query.filter is None and all(operations[step.operation].group == "Inside" for step in query.steps):
+        return phrase
     verb, names_texts, rest = phrase.partition(" the texts")
     return f"{verb} {subject(query.filter)}{rest}" if names_texts else f"{phrase} for {subject(query.filter)}"
 

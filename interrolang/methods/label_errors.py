@@ -10,8 +10,9 @@ from interrolang.models.sentence_encoder import Vectors
 from interrolang.progress import report
 from interrolang.words import Texts, plain_words, searchable_words
 
-_RIDGE = 1.0
+_RIDGE = 4.0
 _SMOOTHING = 0.5
+_PULL = 0.3
 _WEIGHED_ON = 20_000
 
 
@@ -33,8 +34,8 @@ def likely_labels(
     ]
     centred = np.stack([judge - judge.mean(axis=1, keepdims=True) for judge in judges])
     votes = centred / np.maximum(centred.std(axis=(1, 2), keepdims=True), 1e-9)
-    weights, noise = _weigh(votes[:, :_WEIGHED_ON], gold[:size][:_WEIGHED_ON])
-    vote = softmax(np.tensordot(weights, votes, 1))
+    weights, leanings, noise = _weigh(votes[:, :_WEIGHED_ON], gold[:size][:_WEIGHED_ON])
+    vote = softmax(np.tensordot(weights, votes, 1) + leanings)
     of_gold = vote[np.arange(size), gold[:size]]
     mistaken = noise / (classes - 1) * (1 - of_gold)
     return mistaken / (mistaken + (1 - noise) * of_gold), vote
@@ -42,7 +43,10 @@ def likely_labels(
 
 def _by_meaning(meanings: Vectors, wanted: Floats, size: int) -> Floats:
     """Ridge regression, whose prediction without a row follows from the row's leverage."""
-    features = np.hstack([meanings, np.ones((len(meanings), 1))])
+    centred = meanings - meanings.mean(axis=0)
+    features = np.hstack(
+        [centred / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6), np.ones((len(meanings), 1))]
+    )
     solved = features[:size] @ np.linalg.inv(features.T @ features + _RIDGE * np.eye(features.shape[1]))
     leverage = (solved * features[:size]).sum(axis=1, keepdims=True)
     return np.asarray((solved @ (features.T @ wanted) - leverage * wanted[:size]) / (1 - leverage))
@@ -68,16 +72,25 @@ def _by_words(texts: Sequence[Texts], wanted: Floats, size: int) -> Floats:
     return np.asarray(scores / np.sqrt(np.maximum(lengths, 1)))
 
 
-def _weigh(votes: Floats, gold: Integers) -> tuple[Floats, float]:
-    """The judges' weights and the share of wrong labels under which the given labels are likeliest."""
+def _weigh(votes: Floats, gold: Integers) -> tuple[Floats, Floats, float]:
+    """The judges' weights, the classes' biases and the share of wrong labels that make the given labels likeliest."""
     from scipy.optimize import minimize
 
-    def surprise(values: Floats) -> float:
-        of_gold = softmax(np.tensordot(values[:-1], votes, 1))[np.arange(len(gold)), gold]
-        likelihood = (1 - values[-1]) * of_gold + values[-1] / (votes.shape[2] - 1) * (1 - of_gold)
-        # With few rows, the weights should stay near where they start.
-        return float(-np.log(likelihood).sum() + ((values[:-1] - start[:-1]) ** 2).sum())
+    judges, _, classes = votes.shape
+    start, wanted = np.array([1, *[0.3] * (judges - 1), *[0] * classes, 0.05]), np.eye(classes)[gold]
 
-    start = np.array([1.0, 0.3, 0.3, 0.05])
-    best = minimize(surprise, start, bounds=[*[(0, 20)] * len(votes), (0.005, 0.4)]).x
-    return best[:-1], float(best[-1])
+    def surprise(values: Floats) -> tuple[float, Floats]:
+        noise, vote = values[-1], softmax(np.tensordot(values[:judges], votes, 1) + values[judges:-1])
+        of_gold = (vote * wanted).sum(axis=1)
+        likelihood = (1 - noise) * of_gold + noise / (classes - 1) * (1 - of_gold)
+        by_logit = (vote - wanted) * ((1 - noise * classes / (classes - 1)) * of_gold / likelihood)[:, None]
+        by_noise = ((of_gold - (1 - of_gold) / (classes - 1)) / likelihood).sum()
+        slope = np.array([*np.tensordot(votes, by_logit, 2), *by_logit.sum(axis=0), by_noise])
+        # With few rows, the values should stay near where they start.
+        return float(_PULL * ((values - start) ** 2).sum() - np.log(likelihood).sum()), slope + 2 * _PULL * (
+            values - start
+        )
+
+    bounds = [*[(0, 20)] * judges, *[(-10, 10)] * classes, (0.005, 0.4)]
+    best = minimize(surprise, start, jac=True, bounds=bounds).x
+    return best[:judges], best[judges:-1], float(best[-1])

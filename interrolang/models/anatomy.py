@@ -1,20 +1,18 @@
 """A model's layers, heads and neurons, and ways to run it with hooks on them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 from torch import Tensor
+from transformers.activations import ACT2FN
 
 from interrolang.errors import QueryError, UnsupportedError
 from interrolang.models.architectures import ARCHITECTURES
 from interrolang.models.classifier import Classifier, Floats, tracked
 from interrolang.models.transformer import Inputs, TransformerClassifier
 from interrolang.words import Texts
-
-Edit = tuple[Any, Callable[[Tensor], Tensor]]
-"""A module, and what to make of its input."""
 
 
 class Anatomy:
@@ -32,6 +30,7 @@ class Anatomy:
         with model.opened() as network:
             self.base = network.base_model
         self.layers: Sequence[Any] = list(self.base.get_submodule(self.paths.layers))
+        self.activate: Callable[[Tensor], Tensor] = ACT2FN[getattr(model.config, self.paths.activation)]
         self.heads: int = model.config.num_attention_heads
         self.neurons: int = self.part(0, self.paths.neurons_out).in_features
 
@@ -48,16 +47,6 @@ class Anatomy:
         for name, (number, first, last) in ranges.items():
             if number is not None and number > last:
                 raise QueryError(f"There is no {name} {number}. This model's {name}s run from {first} to {last:,}.")
-
-    @contextmanager
-    def edited(self, edits: Sequence[Edit]) -> Iterator[Any]:
-        """The network with every token's states, for one thread alone. The edits end with the block."""
-        with self.model.opened(every_token=True) as network, ExitStack() as hooks:
-            for module, edit in edits:
-                hooks.enter_context(
-                    module.register_forward_pre_hook(lambda _, given, edit=edit: (edit(given[0]), *given[1:]))
-                )
-            yield network
 
     def after_layer(self, layer: int, edit: Callable[[Tensor], Tensor]) -> Any:
         """A hook on what a layer gives, or with -1 on the embeddings. For use while the model is opened."""

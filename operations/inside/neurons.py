@@ -147,8 +147,8 @@ class Neurons(Opening[Ranked | Excited]):
             yield Text(
                 f"In {context.subject}, neuron {first.neuron} of layer {first.layer} adds most to"
                 f" {result.class_ or 'the prediction'}. Switching off the top {len(result.neurons)} lowers its log"
-                f" odds by {result.fall:z.2f}; as a control, as many random neurons lower them by"
-                f" {result.fall_at_random:z.2f}."
+                f" odds by {result.fall:z.2f}; as a control, as many random neurons move them by"
+                f" {abs(result.fall_at_random):.2f}."
             )
             yield Chart(
                 "Estimated effect on the log odds",

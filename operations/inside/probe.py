@@ -54,7 +54,7 @@ class Probed:
         control = (
             "each word type has a random label"
             if self.unit == "word"
-            else "a text's label is drawn at random for its first word"
+            else "a text's label is drawn at random for its first content word"
         )
         yield Text(
             f"This rests on {counted(self.count, self.unit)}, and no probe is tested on what it learned from. In the"

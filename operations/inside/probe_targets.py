@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from interrolang.dataset.rows import Row
 from interrolang.dataset.treebank import Sentence, Treebank
 from interrolang.errors import NotFoundError
+from interrolang.methods.english import is_content_word
 from interrolang.operation import Context
 from interrolang.phrasing import quoted
 from interrolang.words import find_name, fold, phrase_pattern, plain_words
@@ -102,7 +103,7 @@ def text_target(said: str | None, context: Context) -> Target:
     rows = first_holding(labelled, _WORDS_SAMPLED, _LEAST_SAMPLED)
     labels = _varied([labelled[row] for row in rows], name)
     pooled = context.workspace.hidden_states.of_texts([row.texts for row in rows])
-    first_words = [next(iter(plain_words(row.texts)), "").lower() for row in rows]
+    first_words = [next(filter(is_content_word, plain_words(row.texts)), "").lower() for row in rows]
     return Target(
         name,
         "text",

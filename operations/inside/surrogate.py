@@ -6,7 +6,7 @@ from typing import Literal
 
 from interrolang.blocks import Bar, Block, Chart, Sheet, Table, Text
 from interrolang.errors import NotFoundError
-from interrolang.methods.inside.surrogate import Rule, Surrogate, Weight
+from interrolang.methods.inside.surrogate import Rule, Surrogate, Weight, stretches
 from interrolang.methods.intervals import Interval, wilson
 from interrolang.operation import Context, Operation, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing, percent, quoted
@@ -14,7 +14,8 @@ from interrolang.phrasing import counted, listing, percent, quoted
 from ..wording import sentences, with_interval
 from .common import sample_note, sampled
 
-_WORDS_SAMPLED, _LEAST_TEXTS = 80_000, 8
+_WORDS_SAMPLED, _LEAST_TEXTS = 30_000, 8
+_WORDS_IN_PIECES = 12_000
 _HELD_OUT, _LISTED = 4, 14
 _FAITHFUL = 0.9
 
@@ -37,7 +38,7 @@ class Distil(Operation[Distilled]):
     examples = ["Fit a surrogate model"]
 
     kind: Literal["linear", "tree"] = "linear"
-    top: Top = 50
+    top: Top = 100
 
     def run(self, context: Context) -> Distilled:
         rows = sampled(context, _WORDS_SAMPLED, _LEAST_TEXTS)
@@ -51,7 +52,11 @@ class Distil(Operation[Distilled]):
             raise NotFoundError(
                 f"A copy needs at least {_LEAST_TEXTS} texts, which the model puts in more than one class."
             )
-        copy = Surrogate(learned, labels)
+        model, pieces = context.workspace.model, stretches(learned, _WORDS_IN_PIECES)
+        copy = Surrogate(
+            [*learned, *pieces],
+            [*labels, *(model.classes[at] for at in model.try_out(pieces, rough=True).argmax(axis=1))],
+        )
         weights, by_weights = copy.linear(self.top, tested) if self.kind == "linear" else ([], [])
         rules, by_rules = copy.tree(tested) if self.kind == "tree" else ([], [])
         hits = sum(guess == said[text] for guess, text in zip(by_weights or by_rules, tested, strict=True))
@@ -82,13 +87,21 @@ class Distil(Operation[Distilled]):
         if result.weights:
             yield Chart(
                 "Its weightiest words",
-                [Bar(f"{w.word} → {w.class_}", w.weight, f"{w.weight:.2f}") for w in result.weights[:_LISTED]],
+                [
+                    Bar(f"{w.word} → {w.class_}", w.weight, f"{w.weight:.2f}")
+                    for w in sorted(result.weights, key=lambda w: -w.weight)[:_LISTED]
+                ],
             )
         else:
             rows = [(_condition(rule), rule.class_, rule.count, percent(rule.share)) for rule in result.rules]
-            yield Table(["The first that fits: a text with", "Then", "Texts", "Agrees"], rows)
+            yield Table(["The first that fits: a text with", "Then", "Examples", "Agrees"], rows)
         yield Text(
-            sentences("The copy sees only which words a text holds.", sample_note(result.texts, context)), aside=True
+            sentences(
+                "The copy sees only which words a text holds. It learned from the other texts, and short stretches of"
+                " them.",
+                sample_note(result.texts, context),
+            ),
+            aside=True,
         )
 
     def sheet(self, result: Distilled, context: Context) -> Sheet | None:

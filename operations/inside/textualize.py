@@ -13,7 +13,7 @@ from ..wording import sentences
 from .common import NeuronNumber, Opening
 
 _LISTED, _RANDOM_VECTORS = 5, 10
-_CLOSE = 0.5
+_CLEAR_OF_CHANCE = 1.75
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,14 @@ class Textualize(Opening[Textualized]):
             else f"neuron {neuron} of layer {layer}"
         )
         rank = f"{quoted(self.word or '')} is number {result.word_rank:,} by nearness." if result.word_rank else ""
+        lies = (
+            "points towards a real word"
+            if cosine > _CLEAR_OF_CHANCE * result.random_cosine
+            else "lies far from every word"
+        )
         yield Text(
             sentences(
-                f"The input made for {what} lies {'near a real word' if cosine >= _CLOSE else 'far from every word'}:"
+                f"The input made for {what} {lies}:"
                 f" the nearest is {quoted(word)}, with a cosine of {cosine:.2f}. As a control, a random vector has"
                 f" {result.random_cosine:.2f} with its nearest.",
                 rank,

@@ -1,3 +1,4 @@
+import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,13 +11,14 @@ from interrolang.methods.label_errors import likely_labels
 from interrolang.operation import Context, Mentions, Operation, RowItem, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing
 
-from ..sampling import across_classes
+from ..sampling import first_holding
 from ..sheets import sheet_of
 from ..wording import excerpt, sentences
 from .outcomes import Outcomes, unlabelled_note
 
 _LIKELY = 0.5
-_MOST_TEACHERS = 10_000
+_WORDS_OF_OTHERS = 20_000
+"""Rows outside the selection teach the judges too."""
 _EXAMPLES = 2
 
 
@@ -51,14 +53,13 @@ class Suspects(Operation[Doubts]):
         workspace, outcomes = context.workspace, Outcomes.of(context)
         rows, classes, selected = outcomes.rows, outcomes.classes, set(outcomes.rows)
         others = [row for row in workspace.all_rows if row.gold is not None and row not in selected]
-        known = (
-            [*rows, *list(across_classes(others))[:_MOST_TEACHERS]]
-            if len(others) > _MOST_TEACHERS
-            else [*rows, *others]
-        )
+        known = [*rows, *first_holding(random.Random(0).sample(others, len(others)), _WORDS_OF_OTHERS, 0)]
         gold = np.array([classes.index(str(row.gold)) for row in known])
         doubt, vote = likely_labels(
-            [row.texts for row in known], workspace.meanings_of(known), gold, outcomes.probabilities
+            [row.texts for row in known],
+            workspace.judge.embed_dataset([" ".join(row.texts) for row in known]),
+            gold,
+            outcomes.probabilities,
         )
         vote[np.arange(len(rows)), outcomes.gold] = -1
         ranked = [

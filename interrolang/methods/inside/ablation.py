@@ -1,6 +1,7 @@
 """Switching off heads, layers and neurons, and ranking the heads (Michel et al. 2019)."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -36,7 +37,7 @@ def without(anatomy: Anatomy, texts: Sequence[Texts], parts: Sequence[Part]) -> 
     def hooks() -> list[Any]:
         skipped = [anatomy.layers[part.layer] for part in parts if part.kind == "layer"]
         return [
-            *(module.register_forward_pre_hook(lambda own, given: given[0] * masks[own]) for module in masks),
+            *(_gated(module, mask) for module, mask in masks.items()),
             *(layer.register_forward_hook(lambda _, given, __: given[0]) for layer in skipped),
         ]
 
@@ -53,14 +54,12 @@ def gate_slopes(anatomy: Anatomy, kind: Kind, texts: Sequence[Texts], targets: S
         module, width = readers[0]
         gates = torch.ones(len(readers), module.in_features // width, device=model.device, requires_grad=True)
         inputs = model.as_tensors([model.tokens(text).encoding])
-        with torch.enable_grad():
-            edits = [
-                (module, gate.repeat_interleave(width).mul) for (module, _), gate in zip(readers, gates, strict=True)
-            ]
-            with anatomy.edited(edits) as network:
-                logits = network(**inputs).logits[0]
-                rivals = logits if of_loss else logits[torch.arange(len(logits)) != target]
-                (slope,) = torch.autograd.grad(logits[target] - rivals.logsumexp(0), gates)
+        with model.opened() as network, torch.enable_grad(), ExitStack() as hooks:
+            for (module, _), gate in zip(readers, gates.repeat_interleave(width, dim=1), strict=True):
+                hooks.enter_context(_gated(module, gate))
+            logits = network(**inputs).logits[0]
+            rivals = logits if of_loss else logits[torch.arange(len(logits)) != target]
+            (slope,) = torch.autograd.grad(logits[target] - rivals.logsumexp(0), gates)
         slopes.append(slope.cpu().numpy())
     return np.array(slopes, float)
 
@@ -74,6 +73,10 @@ def head_importance(anatomy: Anatomy, texts: Sequence[Texts], targets: Sequence[
 def ranked_parts(kind: Kind, scores: Floats) -> list[Part]:
     """The highest first."""
     return [Part(kind, *divmod(at, scores.shape[1])) for at in np.argsort(-scores.ravel(), kind="stable").tolist()]
+
+
+def _gated(module: Any, gate: Tensor) -> Any:
+    return module.register_forward_pre_hook(lambda _, given: given[0] * gate)
 
 
 def _reader(anatomy: Anatomy, kind: Kind, layer: int) -> tuple[Any, int]:

@@ -65,20 +65,20 @@ class LoneWords:
                 rows.append(self.excite(self.embeddings[self.tried[start : start + 300]]).half().cpu().numpy())
         return np.concatenate(rows)
 
-    def excite(self, vectors: Tensor, layers: int | None = None) -> Tensor:
-        """By vector, layer and neuron. The layers above the first `layers` are not run."""
+    def excite(self, vectors: Tensor) -> Tensor:
+        """The activations by vector, layer and neuron."""
+        return self._anatomy.activate(self._drives(vectors, len(self._anatomy.layers)))
+
+    def _drives(self, vectors: Tensor, layers: int) -> Tensor:
+        """What the neurons of the first layers get, before their activation function."""
         anatomy, seen = self._anatomy, list[Tensor]()
-
-        def watch(states: Tensor) -> Tensor:
-            seen.append(states[:, 1])
-            return states
-
         framed = torch.stack([self._frame[0].expand_as(vectors), vectors, self._frame[1].expand_as(vectors)], 1)
-        running = range(layers or len(anatomy.layers))
-        with anatomy.edited([(anatomy.part(layer, anatomy.paths.neurons_out), watch) for layer in running]):
+        with self._model.opened(every_token=True):
             states = anatomy.base.embeddings(input_ids=None, inputs_embeds=framed)
-            for layer in running:
-                states = anatomy.layers[layer](states)
+            for layer in range(layers):
+                neurons = anatomy.part(layer, anatomy.paths.neurons_in)
+                with neurons.register_forward_hook(lambda _, __, drives: seen.append(drives[:, 1])):
+                    states = anatomy.layers[layer](states)
         return torch.stack(seen, 1)
 
     def most_active(self, id: int, count: int) -> list[Part]:
@@ -98,9 +98,11 @@ class LoneWords:
         for step in range(_STEPS):
             report("Making an input for the neurons", step / _STEPS)
             with torch.enable_grad():
-                activation = self.excite(vector, max(layers) + 1)[0, layers, indices].mean()
-            best = max(best, (vector.detach().clone(), activation.item()), key=lambda pair: pair[1])
-            (vector.grad,) = torch.autograd.grad(activation, vector)
+                # The activation itself is flat where a neuron is silent, and the ascent would stall there.
+                drives = self._drives(vector, max(layers) + 1)[0, layers, indices]
+                (vector.grad,) = torch.autograd.grad(drives.mean(), vector)
+            activation = float(self._anatomy.activate(drives.detach()).mean())
+            best = max(best, (vector.detach().clone(), activation), key=lambda pair: pair[1])
             optimizer.step()
         return best[0][0], best[1]
 

@@ -20,7 +20,7 @@ def attention_weights(anatomy: Anatomy, texts: Texts) -> NDArray[np.float32]:
     """By layer, head, attending token and attended token."""
     model = anatomy.model
     inputs = model.as_tensors([model.tokens(texts).encoding])
-    with anatomy.edited([]) as network, eager_attention(network), torch.inference_mode():
+    with model.opened(every_token=True) as network, eager_attention(network), torch.inference_mode():
         weights: NDArray[np.float32] = (
             torch.cat(anatomy.base(**inputs, output_attentions=True).attentions).cpu().numpy()
         )

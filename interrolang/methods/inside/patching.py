@@ -57,7 +57,7 @@ def patched_logits(anatomy: Anatomy, source: Passage, target: Passage, places: S
     """By layer (0 is the embeddings), place and class."""
     model = anatomy.model
     theirs, ours = (model.tokens(passage.original).encoding for passage in (source, target))
-    with anatomy.edited([]), torch.inference_mode():
+    with model.opened(every_token=True), torch.inference_mode():
         source_states = anatomy.base(**model.as_tensors([theirs]), output_hidden_states=True).hidden_states
     logits = np.empty((len(source_states), len(places), len(model.classes)))
     at_once = max(1, model.batch_tokens // len(ours["input_ids"]))

@@ -14,8 +14,10 @@ from interrolang.methods.inside.trees import distances_and_depths
 from interrolang.models.hidden_states import States
 from interrolang.progress import report
 
-RANK = 128
-_BATCH_SIZE, _STEPS, _RATE = 20, 500, 6e-3
+_RANK = 128
+_BATCH_SIZE, _STEPS = 20, 700
+_FREE = {"lr": 6e-4, "weight_decay": 5}
+_ROTATED = {"lr": 6e-3, "weight_decay": 0}
 _SPARSITY = 0.02
 _SCORED_LENGTHS = range(5, 51)
 
@@ -48,17 +50,17 @@ class TreeProbe:
         self._mean, self._spread = words.mean(0), float(words.std(0).median()) or 1
         self._batches = [self._batch(by_length[at : at + _BATCH_SIZE]) for at in range(0, len(by_length), _BATCH_SIZE)]
         self.width = words.shape[1]
-        self.rank = min(RANK, self.width)
+        self.rank = min(_RANK, self.width)
 
     def structural(self) -> Projection:
         """A free linear map for each task."""
-        weights = (self._random(self.rank + self.rank // 4) * 0.1).requires_grad_()
+        weights = (self._random(self.rank // 2 + self.rank // 4) * 0.1).requires_grad_()
 
         def project(states: Tensor) -> tuple[Tensor, Tensor]:
             both = self._scaled(states) @ weights
-            return both[..., : self.rank], both[..., self.rank :]
+            return both[..., : self.rank // 2], both[..., self.rank // 2 :]
 
-        self._fit(project, [{"params": [weights]}])
+        self._fit(project, [{"params": [weights], **_FREE}])
         return project
 
     def orthogonal(self, given_scales: Tensor | None = None) -> tuple[Projection, Tensor]:
@@ -70,9 +72,11 @@ class TreeProbe:
             rotated = self._scaled(states) @ torch.linalg.qr(free)[0]
             return rotated * scales[0], rotated * scales[1]
 
-        groups: list[dict[str, object]] = [{"params": [free]}]
+        groups: list[dict[str, object]] = [{"params": [free], **_ROTATED}]
         self._fit(
-            project, groups + [{"params": [scales]}] * scales.requires_grad, lambda: _SPARSITY * scales.abs().sum()
+            project,
+            groups + [{"params": [scales], **_ROTATED}] * scales.requires_grad,
+            lambda: _SPARSITY * scales.abs().sum(),
         )
         return project, scales.detach()
 
@@ -95,7 +99,7 @@ class TreeProbe:
     def _fit(
         self, project: Projection, groups: list[dict[str, object]], penalty: Callable[[], Tensor | float] = float
     ) -> None:
-        optimizer, chance = torch.optim.Adam(groups, _RATE, fused=True), random.Random(0)
+        optimizer, chance = torch.optim.AdamW(groups, fused=True), random.Random(0)
         schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, _STEPS)
         for step in range(_STEPS):
             report("Fitting a probe for trees", step / _STEPS)

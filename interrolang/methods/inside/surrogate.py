@@ -1,5 +1,6 @@
 """Small models of which words a text holds, fitted to the classifier's predictions."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from interrolang.words import Texts, plain_words, searchable_words
 
-_LEAVES = 8
+_LEAVES, _STRETCH = 8, 4
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ class Rule:
     count: int
     share: float
     """Of the texts that it was fitted on and that it covers, those of its class."""
+
+
+def stretches(texts: Sequence[Texts], budget: int) -> list[Texts]:
+    """Runs of a few words, on which the model's answers tell more about each word than those on whole texts."""
+    chance, found = random.Random(0), []
+    for _ in range(min(budget, 4 * sum(len(text[-1].split()) for text in texts)) // _STRETCH):
+        *others, words = chance.choice(texts)
+        start = chance.randrange(1 - _STRETCH, max(1, len(words.split())))
+        found.append((*others, " ".join(words.split()[max(0, start) : start + _STRETCH]) or words))
+    return found
 
 
 class Surrogate:
