@@ -1,6 +1,7 @@
 """What the benchmarks on the demo model share."""
 
 import csv
+import os
 import random
 import sys
 import time
@@ -55,6 +56,7 @@ def captum_integrated_gradients(peer, text, target, steps):
 
 def run(*measures):
     """Runs the measures that are named on the command line, or else all."""
+    os.environ["INTERROLANG_CACHE"] = "none"
     quieten_libraries()
     peer = pipeline("text-classification", MODEL, truncation=True)
     peer.model.requires_grad_(False)

@@ -63,6 +63,10 @@ class Workspace:
             SentenceEncoder(settings.judge_model),
             MaskedLanguageModel(settings.masked_lm),
         )
+        for classifier in filter(None, (model, other)):
+            classifier.keep_on_disk(lambda texts: texts in data.distinct_texts)
+        for encoder in helpers[:2]:
+            encoder.is_of_the_dataset = lambda text: text in data.joined_texts
         return cls(settings, model, data, *helpers, other, treebanks, pairs)
 
     def with_data(self, data: Any) -> Self:

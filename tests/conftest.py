@@ -30,6 +30,11 @@ TOY_ROWS = [
 ]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["INTERROLANG_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 def toy_model(texts):
     """A planted cause: each "good" adds 2 to the log odds of positive, and each "bad" takes 2 away."""
     words = [text.lower().replace(",", " ").replace(".", " ").split() for text in texts]

@@ -104,7 +104,10 @@ def test_calibration_equals_scikit_learn(honest):
     assert [bin["accuracy"] for bin in bins] == pytest.approx(accuracy)
     assert [bin["confidence"] for bin in bins] == pytest.approx(confidence)
     assert answer.results[0]["brier"] == pytest.approx(metrics.brier_score_loss(gold, probabilities))
-    assert "no clear gap" in answer.text
+    names, texts = agent.workspace.model.classes, [row.texts[0] for row in agent.workspace.data.test]
+    draws = (np.random.default_rng(1).random((40, len(gold), 1)) > probabilities.cumsum(1)).sum(-1)
+    redrawn = (agent.with_data({"text": texts, "label": [names[at] for at in labels]}) for labels in draws)
+    assert sum("no clear gap" in other.conversation().ask("calibration").text for other in redrawn) >= 36
     assert "overconfident" in toy_agent(list(reviews(200, 0, noise=0.4))).conversation().ask("calibration").text
 
 

@@ -136,6 +136,16 @@ def parse(
         print(json.dumps(report_reading(line, language, reader)), flush=True)
 
 
+@app.command()
+@with_source
+def index(source: Source) -> None:
+    """Compute the predictions and embeddings of a large dataset ahead of time. It resumes where it was stopped."""
+    agent = source.load_agent()
+    from interrolang.indexing import fill_cache
+
+    print(fill_cache(agent.workspace))
+
+
 app.command()(finetune)
 
 

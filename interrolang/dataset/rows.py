@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from interrolang.query.filters import And, Filter, Ids, Or, OwnText, RowId, Split, join
@@ -61,6 +62,14 @@ class Dataset:
             for value in sorted(values)
             if any(map(str.isalpha, value)) and len(value) < 40
         }
+
+    @cached_property
+    def distinct_texts(self) -> frozenset[Texts]:
+        return frozenset(row.texts for rows in (self.test, self.train) for row in rows)
+
+    @cached_property
+    def joined_texts(self) -> frozenset[str]:
+        return frozenset(map(" ".join, self.distinct_texts))
 
     @property
     def content_hash(self) -> str:

@@ -3,7 +3,7 @@
 import copy
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interrolang.errors import UnsupportedError
+from interrolang.models.memory import Memory
 from interrolang.progress import report
 from interrolang.words import Span, Texts
 
@@ -18,7 +19,7 @@ Floats = NDArray[np.float64]
 Batch = tuple[Sequence[int], Floats]
 """Positions in the input, and a row for each of the texts there."""
 
-_REMEMBERED_TEXTS = 2_000_000
+_REMEMBERED_TEXTS, _REMEMBERED_ATTRIBUTIONS = 2_000_000, 5_000
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,17 @@ class Classifier(ABC):
     def __init__(self, name: str, classes: Sequence[str]) -> None:
         self.name = name
         self.classes = tuple(classes)
-        self._remembered: dict[Texts, Floats] = {}
+        self._forget()
         self._lock = threading.RLock()
         self._unshifted: Classifier = self
         self._head_shift: Floats | None = None
+
+    def _forget(self) -> None:
+        self.predictions = Memory[Texts](np.float64, _REMEMBERED_TEXTS)
+        self.attributions = Memory[tuple[Texts, object]](np.float64, _REMEMBERED_ATTRIBUTIONS)
+
+    def keep_on_disk(self, is_of_the_dataset: Callable[[Texts], bool]) -> None:  # noqa: B027
+        """Only a model whose revision is known can."""
 
     @abstractmethod
     def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
@@ -77,18 +85,11 @@ class Classifier(ABC):
 
     def probabilities(self, texts: Sequence[Texts]) -> Floats:
         """Probabilities to report. They are remembered, so that two answers cannot disagree."""
-        if len(self._remembered) > _REMEMBERED_TEXTS:
-            self._remembered = {}
-        remembered = self._remembered
-        missing = [text for text in dict.fromkeys(texts) if text not in remembered]
-        for positions, batch in tracked(self._exactly(missing), len(missing), "Running the model"):
-            for position, row in zip(positions, batch, strict=True):
-                remembered.setdefault(missing[position], row)
-        return np.array([remembered[text] for text in texts]).reshape(len(texts), len(self.classes))
+        return np.array(self.predictions.recall(texts, self._exactly)).reshape(len(texts), len(self.classes))
 
     def _exactly(self, texts: Sequence[Texts]) -> Iterator[Batch]:
         if self._head_shift is None:
-            yield from self._run(texts, rough=False)
+            yield from tracked(self._run(texts, rough=False), len(texts), "Running the model")
         else:
             # From what the unshifted model remembers, so that a correction costs no further pass over the data.
             model = self._unshifted
@@ -97,7 +98,8 @@ class Classifier(ABC):
     def with_shifted_head(self, shift: Floats) -> Self:
         """A view of the same model in which `shift` is added to the last layer. This one stays as it is."""
         view = copy.copy(self)
-        view._remembered, view._head_shift = {}, shift
+        view._forget()
+        view._head_shift = shift
         return view
 
     def try_out(self, texts: Sequence[Texts], rough: bool = False) -> Floats:
@@ -116,10 +118,9 @@ class Classifier(ABC):
         raise UnsupportedError(f"That needs the inner representation of a text, which {self.name} does not give.")
 
     def predict(self, texts: Sequence[Texts]) -> list[Prediction]:
-        return [
-            Prediction(self.classes[row.argmax()], dict(zip(self.classes, row.tolist(), strict=True)))
-            for row in self.probabilities(texts)
-        ]
+        probabilities, classes = self.probabilities(texts), self.classes
+        rows = zip(probabilities.argmax(axis=1).tolist(), probabilities.tolist(), strict=True)
+        return [Prediction(classes[best], dict(zip(classes, row, strict=True))) for best, row in rows]
 
     def predict_one(self, texts: Texts) -> Prediction:
         return self.predict([texts])[0]

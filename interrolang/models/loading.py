@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from interrolang.errors import SetupError
+from interrolang.models.cache import files_revision
 from interrolang.models.classifier import Classifier
 from interrolang.models.function import FunctionClassifier, LinearPipelineClassifier
 from interrolang.models.hub import loading
@@ -81,7 +82,9 @@ def _from_name(name: str) -> Classifier:
     # A folder goes by its own name: the rest of the path is not for visitors.
     shown = Path(name).resolve().name if Path(name).is_dir() else name
     if not info["missing_keys"]:
-        return TransformerClassifier(model, load_tokenizer(name), shown)
+        classifier = TransformerClassifier(model, load_tokenizer(name), shown)
+        classifier.files_revision = files_revision(name, is_loaded=True)
+        return classifier
     if lost := [
         key for key in info["missing_keys"] if key.startswith(f"{model.base_model_prefix}.") and "pooler" not in key
     ]:

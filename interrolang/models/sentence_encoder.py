@@ -1,25 +1,30 @@
 """Embeds texts by meaning, for similarity."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from interrolang.models.cache import Shelf, files_revision
 from interrolang.models.hub import best_device, loading, ready
+from interrolang.models.memory import Memory
 from interrolang.progress import report
 
 Vectors = NDArray[np.float32]
-_CHUNK = 128
+_CHUNK, _REMEMBERED_TEXTS = 128, 2_000_000
 
 
 class SentenceEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._lock = threading.Lock()
-        self._remembered: dict[str, Vectors] = {}
+        self.memory = Memory[str](np.float32, _REMEMBERED_TEXTS)
+        self.is_of_the_dataset: Callable[[str], bool] | None = None
+        """If set, such texts' vectors are kept on disk."""
 
     @cached_property
     def _model(self) -> Any:
@@ -35,9 +40,16 @@ class SentenceEncoder:
 
     def embed_dataset(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors that are kept for the next question, even if this one is stopped."""
-        missing = sorted({text for text in texts if text not in self._remembered}, key=lambda text: (len(text), text))
-        for start in range(0, len(missing), _CHUNK):
-            report(f"Reading the data for meaning: {start:,} of {len(missing):,}", start / len(missing))
-            chunk = missing[start : start + _CHUNK]
-            self._remembered.update(zip(chunk, self.embed(chunk), strict=True))
-        return np.stack([self._remembered[text] for text in texts])
+        if self.is_of_the_dataset and self.memory.shelf is None:
+            # If the model cannot be found, loading it will say so.
+            with suppress(OSError, ValueError):
+                shelf = Shelf("embeddings", files_revision(self.name, is_loaded=False))
+                self.memory.keep_on(shelf, self.is_of_the_dataset)
+        return np.array(self.memory.recall(texts, self._in_chunks))
+
+    def _in_chunks(self, texts: Sequence[str]) -> Iterator[tuple[list[int], Vectors]]:
+        order = sorted(range(len(texts)), key=lambda at: (len(texts[at]), texts[at]))
+        for start in range(0, len(order), _CHUNK):
+            report(f"Reading the data for meaning: {start:,} of {len(order):,}", start / len(order))
+            chunk = order[start : start + _CHUNK]
+            yield chunk, self.embed([texts[at] for at in chunk])

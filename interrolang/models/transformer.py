@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from numpy.typing import NDArray
 
 from interrolang.errors import SetupError, UnsupportedError
 from interrolang.models.architectures import ARCHITECTURES
+from interrolang.models.cache import Shelf
 from interrolang.models.classifier import Batch, Classifier, tracked
 from interrolang.models.hub import best_device
+from interrolang.models.memory import Memory
 from interrolang.models.recorded_facts import recorded_facts
 from interrolang.models.speedups import first_token_only, frozen_for_speed, precision
 from interrolang.words import Span, Texts
@@ -63,7 +66,9 @@ class TransformerClassifier(Classifier):
         self.predicts_words = not self.has_head and self.has_states and model.get_output_embeddings() is not None
         self.start_id: int | None = tokenizer.bos_token_id
         self.mask_id: int | None = tokenizer.mask_token_id if type(model).__name__.endswith("MaskedLM") else None
-        self._represented: dict[Texts, NDArray[np.float32]] = {}
+        self._represented = Memory[Texts](np.float32, _REPRESENTATIONS_KEPT)
+        self.files_revision: str | None = None
+        """Set where the model came from files, which spares reading all its weights for the cache."""
         blank_ids = (tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id)
         self.blank_id: int = next((id for id in blank_ids if id is not None), 0)
 
@@ -84,6 +89,17 @@ class TransformerClassifier(Classifier):
             digest.update(weights.cpu().contiguous().numpy().data)
         digest.update(json.dumps(sorted(self._tokenizer.get_vocab().items())).encode())
         return digest.hexdigest()[:20]
+
+    def keep_on_disk(self, is_of_the_dataset: Callable[[Texts], bool]) -> None:
+        reading = (self.max_tokens, self._tokenizer.truncation_side, version("interrolang"), version("transformers"))
+        revision = f"{self.files_revision or self._content_revision()} {reading}"
+        self.predictions.keep_on(Shelf("predictions", revision), is_of_the_dataset)
+        self._represented.keep_on(Shelf("representations", revision), is_of_the_dataset)
+        self.attributions.keep_on(Shelf("attributions", revision), lambda key: is_of_the_dataset(key[0]))
+
+    def _content_revision(self) -> str:
+        steps = self._tokenizer.backend_tokenizer
+        return f"{self.revision} {self.config} {steps.normalizer} {steps.pre_tokenizer} {steps.post_processor}"
 
     def tokens(self, texts: Texts) -> Tokens:
         encoded = self._tokenise([texts], return_offsets_mapping=True)
@@ -136,9 +152,7 @@ class TransformerClassifier(Classifier):
         return layers[-1]
 
     def representations(self, texts: Sequence[Texts]) -> NDArray[np.float32]:
-        if len(self._represented) > _REPRESENTATIONS_KEPT:
-            self._represented = {}
-        head, known = self._head, self._represented
+        head = self._head
 
         def read(network: Any, inputs: Inputs) -> torch.Tensor:
             seen: list[torch.Tensor] = []
@@ -149,10 +163,10 @@ class TransformerClassifier(Classifier):
             # A decoder scores every token, and keeps the last.
             return seen[0][torch.arange(len(seen[0])), inputs["attention_mask"].sum(dim=1) - 1]
 
-        missing = [text for text in dict.fromkeys(texts) if text not in known]
-        for positions, batch in tracked(self.each_batch(missing, read), len(missing), "Reading texts with the model"):
-            known.update(zip((missing[position] for position in positions), batch, strict=True))
-        return np.array([known[text] for text in texts]).reshape(len(texts), head.in_features)
+        def compute(missing: Sequence[Texts]) -> Iterator[Batch]:
+            return tracked(self.each_batch(missing, read), len(missing), "Reading texts with the model")
+
+        return np.array(self._represented.recall(texts, compute)).reshape(len(texts), head.in_features)
 
     def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
         def read(network: Any, inputs: Inputs) -> torch.Tensor:

@@ -6,8 +6,9 @@ from collections import OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from interrolang import limits
 from interrolang.agent import Agent
-from interrolang.blocks import Sheet
+from interrolang.blocks import Sheet, Text
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
 from interrolang.store.record import ASPECTS
@@ -16,6 +17,7 @@ from interrolang.study.chat_log import ChatLog
 _MOST_KEYS = 2000
 _TURNS_SHOWN = 50
 _MOMENT_SECONDS = 0.2
+_answering = threading.BoundedSemaphore(limits.ANSWERS_AT_ONCE)
 
 
 @dataclass
@@ -48,6 +50,11 @@ class Visitor:
         """Starts on the answer, and waits a moment in case it comes at once."""
         exchange = Exchange(self.exchanges[-1].number + 1 if self.exchanges else 1, shown_as)
         self.exchanges.append(exchange)
+        if not _answering.acquire(blocking=False):
+            exchange.answer_html = answer_html(
+                [Text("The server is busy with other questions. Please ask again soon.")]
+            )
+            return
         self.progress = Progress()
         worker = threading.Thread(target=self._answer, args=(exchange, utterance, self.progress))
         worker.start()
@@ -72,6 +79,7 @@ class Visitor:
             if log:
                 exchange.logged_as = log.add(utterance, answer, exchange.answer_html)
         finally:
+            _answering.release()
             self.progress = None
 
 

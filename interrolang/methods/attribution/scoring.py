@@ -1,7 +1,13 @@
 """All attribution methods behind one verb."""
 
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import Literal, get_args
+
+import numpy as np
 
 from interrolang.methods.attribution.deletion import occlusion, omission
 from interrolang.methods.attribution.erasure import erasure
@@ -41,9 +47,20 @@ def methods_for(model: Classifier) -> list[Method]:
 
 
 def score_words(passage: Passage, target: int, method: Method = DEFAULT_METHOD) -> Scores:
-    if method in _BY_DELETING:
-        return Scores(_BY_DELETING[method](passage, target))
-    return _through_tokens(passage, target, method)
+    def compute(_: object) -> Iterator[tuple[list[int], list[Floats]]]:
+        by_deleting = _BY_DELETING.get(method)
+        scores = Scores(by_deleting(passage, target)) if by_deleting else _through_tokens(passage, target, method)
+        yield [0], [np.append(scores.by_word, np.nan if scores.convergence_error is None else scores.convergence_error)]
+
+    key = (passage.original, (_code_revision(), method, target, tuple(word.end for word in passage.words)))
+    (values,) = passage.model.attributions.recall([key], compute)
+    return Scores(values[:-1].copy(), None if np.isnan(values[-1]) else float(values[-1]))
+
+
+@cache
+def _code_revision() -> int:
+    """A changed method must not be answered from the cache."""
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
 
 
 def _through_tokens(passage: Passage, target: int, method: Method) -> Scores:
