@@ -17,10 +17,11 @@ from interrolang.models.speedups import frozen_for_speed
 from .spelling import Speller
 from .units import Hint, Unit
 
-BASE_MODEL = "sentence-transformers/all-MiniLM-L12-v2"
+BASE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 WEIGHTS = Path(__file__).with_name("weights.safetensors")
-_RANK = 32
+_RANK = 20
 _PIECES_A_UNIT = 5
+_PADDING = -1
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,11 @@ class Network(nn.Module):
             rows["ids"].append([*ids, self.tokenizer.sep_token_id])
             rows["hints"].append([*hints, 0])
             rows["firsts"].append(firsts)
-        return {name: padded(values) for name, values in rows.items()}
+        return {name: padded(values, _PADDING if name == "ids" else 0) for name, values in rows.items()}
 
     def forward(self, ids: Tensor, hints: Tensor, firsts: Tensor) -> Outputs:
-        embeddings = self.encoder.get_input_embeddings()(ids) + self.hints(hints)
-        states = self.encoder(inputs_embeds=embeddings, attention_mask=ids != 0).last_hidden_state
+        embeddings = self.encoder.get_input_embeddings()(ids.clamp(min=0)) + self.hints(hints)
+        states = self.encoder(inputs_embeds=embeddings, attention_mask=ids != _PADDING).last_hidden_state
         states = states.gather(1, firsts[..., None].expand(-1, -1, states.shape[-1]))
         logits = self.unit_head(states)
         return Outputs(states, logits[..., :-2], logits[..., -2], logits[..., -1])

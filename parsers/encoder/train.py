@@ -17,10 +17,11 @@ from ..examples import PASTED, Example, ExampleMaker, read_lines
 from .network import BASE_MODEL, WEIGHTS, Inventory, Network, padded
 from .units import Unit, cut_units
 
-_BATCH_SIZE = 64
-_BATCHES_SORTED_TOGETHER = 16
-_LEARNING_RATE = 1.2e-3
+_BATCH_SIZE = 48
+_BATCHES_SORTED_TOGETHER = 40
+_LEARNING_RATE = 7e-4
 _WORD_DROPOUT = 0.04
+_FIRST_WORD_ID = 1004
 _IGNORED = -100
 Batch = dict[str, Tensor]
 
@@ -53,9 +54,12 @@ class _Examples(Dataset[list[Batch]]):
         maker, chance = ExampleMaker(seed=index), random.Random(index)
         examples = [maker.make() for _ in range(_BATCH_SIZE * _BATCHES_SORTED_TOGETHER)]
         cut = [(cut_units(e.text, e.classes, e.columns, e.values, self._network.speller), e) for e in examples]
-        cut = sorted((pair for pair in cut if pair[0]), key=lambda pair: len(pair[0]))
+        cut = sorted((pair for pair in cut if pair[0]), key=lambda pair: self._length(pair[0]))
         batches = [self._batch(cut[start : start + _BATCH_SIZE]) for start in range(0, len(cut), _BATCH_SIZE)]
         return chance.sample(batches, len(batches))
+
+    def _length(self, units: list[Unit]) -> int:
+        return self._network.encode([units])["ids"].numel()
 
     def _batch(self, cut: list[tuple[list[Unit], Example]]) -> Batch:
         targets = zip(*(zip(*self._targets(units, example), strict=True) for units, example in cut), strict=True)
@@ -81,7 +85,7 @@ class _Examples(Dataset[list[Batch]]):
 def _loss(network: Network, batch: Batch) -> Tensor:
     real, requests = batch["tags"] != _IGNORED, batch["requests"]
     # Hiding a word now and then teaches the encoder to go by the rest, as it must with words it has never met.
-    hidden = (torch.rand(batch["ids"].shape, device=real.device) < _WORD_DROPOUT) & (batch["ids"] > 999)
+    hidden = (torch.rand(batch["ids"].shape, device=real.device) < _WORD_DROPOUT) & (batch["ids"] >= _FIRST_WORD_ID)
     ids = batch["ids"].masked_fill(hidden & (real.sum(1, keepdim=True) > 4), network.tokenizer.mask_token_id)
     outputs = network(ids, batch["hints"], batch["firsts"])
     same_request = (requests[:, :, None] == requests[:, None, :]).to(outputs.states.dtype)
@@ -121,7 +125,7 @@ def train(steps: int, base: str, out: Path) -> None:
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--steps", type=int, default=6400)
+    arguments.add_argument("--steps", type=int, default=5600)
     arguments.add_argument("--base", default=BASE_MODEL, help="a local copy of the base model")
     arguments.add_argument("--out", type=Path, default=WEIGHTS)
     train(**vars(arguments.parse_args()))
