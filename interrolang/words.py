@@ -21,6 +21,7 @@ _WORD = (
 _WORDS = regex.compile(_WORD, regex.V1)
 _WORDS_AND_MARKS = regex.compile(rf"(?P<word>{_WORD})|\.{{2,}}|-{{2,}}|(?=\S)\X", regex.V1)
 _JOINERS = regex.compile(r"['.,:-]")
+_ADDRESS = regex.compile(r"(?<!\w)@\w+|https?://\S+|\bURL\b|&[a-z]{2,6};")
 _SENTENCE_END = regex.compile(r"[.!?…。！？]+")
 
 
@@ -65,6 +66,16 @@ def searchable_words(words: Iterable[str], parts: bool = True) -> set[str]:
     """In their plain form. With `parts`, also what else a search finds in them, such as "well" in "well-made"."""
     whole = set(map(plain_form, words))
     return whole.union(*(_JOINERS.split(word) for word in whole if parts and not word.isalnum()))
+
+
+def without_addresses(texts: Texts) -> Texts:
+    """With spaces in place of @names, links and HTML entities, which are no part of the language."""
+    return tuple(_ADDRESS.sub(lambda match: " " * len(match[0]), text) for text in texts)
+
+
+def outside_addresses(texts: Texts, words: Iterable[Word]) -> list[Word]:
+    blanked = without_addresses(texts)
+    return [word for word in words if blanked[word.field][word.start] != " "]
 
 
 def split_sentences(words: Sequence[Word]) -> list[list[int]]:

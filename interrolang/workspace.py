@@ -60,7 +60,7 @@ class Workspace:
         other = None if settings.other_model is None else load_rival(settings.other_model, own_names, model, example)
         helpers = (
             SentenceEncoder(settings.similarity_model),
-            SentenceEncoder(settings.judge_model),
+            SentenceEncoder(settings.judge_model, rough=True),
             MaskedLanguageModel(settings.masked_lm),
         )
         for classifier in filter(None, (model, other)):
@@ -115,7 +115,9 @@ class Workspace:
         if not self.rows_learned_from:
             raise UnsupportedError("That needs data. Start with --train FILE or --data FILE.")
         features, labels = self._for_refitting(self.rows_learned_from)
-        return Retrainer(features, labels, self.model.probabilities([row.texts for row in self.rows_learned_from]))
+        return Retrainer(
+            features, labels, lambda rows: self.model.probabilities([self.rows_learned_from[at].texts for at in rows])
+        )
 
     @cached_property
     def refitted_head(self) -> RefittedHead:

@@ -76,3 +76,8 @@ def class_counts(classes: Iterable[str], labels: Iterable[str]) -> Counter[str]:
 
 def _titled(title: str, classes: int) -> str:
     return title if classes <= MOST_BARS else f"{title}: the top {MOST_BARS} of {classes} classes"
+
+
+def movement(before: float, after: float) -> str:
+    was, now = percent(before), percent(after)
+    return f"stays at {was}" if was == now else f"goes from {was} to {now}"

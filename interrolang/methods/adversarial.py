@@ -14,8 +14,8 @@ from interrolang.blocks import Change
 from interrolang.methods.attribution.telling import telling_words
 from interrolang.methods.changes import replacement
 from interrolang.methods.english import added_sentence, fitted, is_content_word
-from interrolang.methods.passage import Passage
-from interrolang.methods.search import LONG, EditSearch, Findings, Goal, Proposal
+from interrolang.methods.passage import LONG, Passage
+from interrolang.methods.search import EditSearch, Findings, Goal, Proposal
 from interrolang.methods.synonyms import SAME_MEANING, Thesaurus
 from interrolang.methods.typos import typos_of
 from interrolang.words import Word, phrase_pattern, standing_alone

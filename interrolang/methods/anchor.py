@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from interrolang.methods.attribution.erasure import mean_effects
-from interrolang.methods.passage import Passage
+from interrolang.methods.passage import LONG, Passage
 from interrolang.words import Texts, Word
 
 PRECISION = 0.95
 _SEARCH_TRIALS, _SEARCH_FAILURES, _TRIALS_AT_ONCE = 90, 1, 10
-_FINAL_TRIALS, _FINAL_TRIALS_WHEN_LONG, _LONG = 200, 100, 60
+_FINAL_TRIALS, _FINAL_TRIALS_WHEN_LONG = 200, 100
 _SHARE_CHANGED = 0.5
 _GROWTH = 1.4
 _MOST_PRUNED, _MOST_PRUNED_WHEN_LONG = 24, 8
@@ -44,11 +44,11 @@ class AnchorSearch:
         while size < len(ranked) and not self._holds(ranked[:size]):
             size = max(size + 1, round(size * _GROWTH))
         held = ranked[:size]
-        most_pruned = _MOST_PRUNED if len(passage) <= _LONG else _MOST_PRUNED_WHEN_LONG
+        most_pruned = _MOST_PRUNED if len(passage) <= LONG else _MOST_PRUNED_WHEN_LONG
         for word in held[::-1] if 1 < len(held) <= most_pruned else ():
             fewer = [other for other in held if other != word]
             held = fewer if fewer and self._holds(fewer) else held
-        trials = _FINAL_TRIALS if len(passage) <= _LONG else _FINAL_TRIALS_WHEN_LONG
+        trials = _FINAL_TRIALS if len(passage) <= LONG else _FINAL_TRIALS_WHEN_LONG
         precision = self._agreeing(held, trials, rough=False) / trials
         base_rate = self._agreeing([], trials // 2, rough=True) / (trials // 2) if held else precision
         return Rule([passage.words[at] for at in sorted(held)], precision, trials, base_rate)

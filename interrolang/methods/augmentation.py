@@ -12,7 +12,7 @@ from interrolang.methods.english import fitted, is_content_word
 from interrolang.methods.passage import Passage
 from interrolang.methods.search import Edit, check_edits
 from interrolang.methods.synonyms import RELATED_MEANING, Thesaurus
-from interrolang.words import Word
+from interrolang.words import Word, outside_addresses
 
 Method = Literal["keyboard", "ocr", "spelling", "contextual"]
 _SHARE_CHANGED = 0.15
@@ -27,7 +27,7 @@ def make_variants(passage: Passage, thesaurus: Thesaurus, method: Method, wanted
     if method == "contextual":
         options = _substitutes(passage, thesaurus)
     else:
-        options = [_noise(word, method) for word in read if word.text.isalpha() and is_content_word(word.text)]
+        options = [_noise(word, method) for word in _changeable(passage)]
     options = [changes for changes in options if changes]
     count = min(len(options), max(1, round(_SHARE_CHANGED * len(read))))
     variants: dict[frozenset[Change], list[Change]] = {}
@@ -37,8 +37,13 @@ def make_variants(passage: Passage, thesaurus: Thesaurus, method: Method, wanted
     return check_edits(model, [(texts, changes) for changes in list(variants.values())[:wanted]])
 
 
+def _changeable(passage: Passage) -> list[Word]:
+    words = outside_addresses(passage.original, passage.words)
+    return [word for word in words if word.text.isalpha() and is_content_word(word.text)]
+
+
 def _substitutes(passage: Passage, thesaurus: Thesaurus) -> list[list[Change]]:
-    words = [word for word in passage.words if word.text.isalpha() and is_content_word(word.text)]
+    words = _changeable(passage)
     words = random.Random(0).sample(words, min(len(words), _WORDS_CONSIDERED))
     found = zip(words, thesaurus.synonyms(passage.original, words, RELATED_MEANING), strict=True)
     return [[fitted(passage.original, word, new) for new in synonyms] for word, synonyms in found]

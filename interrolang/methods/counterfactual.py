@@ -11,19 +11,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from interrolang.methods.attribution.erasure import mean_effects
-from interrolang.methods.changes import deletions
+from interrolang.methods.changes import deletions, replacement
 from interrolang.methods.english import fitted, form_of, is_content_word, is_modifier, negation_changes
-from interrolang.methods.passage import Passage
-from interrolang.methods.search import LONG, EditSearch, Findings, Goal, Proposal
+from interrolang.methods.passage import LONG, Passage
+from interrolang.methods.search import EditSearch, Findings, Goal, Proposal
 from interrolang.models.classifier import Floats
 from interrolang.models.masked_lm import Gap, MaskedLanguageModel
-from interrolang.words import Word
+from interrolang.words import Word, outside_addresses
 
 _LEAST_CLEAR_MARGIN = math.log(99)
 _SHARE_OF_OLD_LEAD = 0.85
 _WORDS_A_ROUND, _WORDS_A_ROUND_WHEN_LONG = 4, 10
 _TRIED_A_WORD, _TRIED_A_WORD_WHEN_LONG, _TRIED_A_WORD_IN_PAIRS = 7, 2, 12
 _INSERTIONS_A_WORD = 2
+_DECIDING = 0.5
 _PRIMING_WORDS = 4
 _PRIMED_FOR_WEAKNESS = 3
 # Characters after an added negation, where a further change would make a double one.
@@ -72,7 +73,10 @@ class _Proposer:
         self._leans: dict[str, float] = {}
 
     def groups(self) -> Iterator[list[Proposal]]:
-        ranked = sorted((w for w in self._passage.words if not w.is_mark), key=lambda word: -self._effects[word])
+        editable = outside_addresses(self._texts, self._passage.words)
+        ranked = sorted(
+            (w for w in editable or self._passage.words if not w.is_mark), key=lambda word: -self._effects[word]
+        )
         words = [word for word in ranked if is_content_word(word.text) and word.text[0].isalpha()] or ranked
         size = _WORDS_A_ROUND_WHEN_LONG if self._is_long else _WORDS_A_ROUND
         modifiers = [word for word in ranked[:size] if is_modifier(self._texts, word)]
@@ -81,6 +85,8 @@ class _Proposer:
             for change in negation_changes(self._texts, ranked)
         ]
         others += [Proposal(deletions(self._texts, [w])[0], _DELETING - self._discount(w, 0)) for w in modifiers]
+        asking = [word for word in editable if word.text == "?" and self._effects[word] >= _DECIDING]
+        others += [Proposal(replacement(word, "."), _NEGATING) for word in asking]
         yield self._replacements(words[:size]) + others
         if not self._is_pair:
             # In a text that says one class throughout, only more of the same would fit without a push.

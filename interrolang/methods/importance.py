@@ -9,12 +9,12 @@ from math import sqrt
 
 import numpy as np
 
-from interrolang.methods.passage import Passage
+from interrolang.methods.passage import LONG, Passage
 from interrolang.models.classifier import Classifier, Floats, log_odds
 from interrolang.words import Word, plain_form, standing_alone
 
 _WORDS_READ_IN_TESTS = 30_000
-_TESTS_A_WORD, _TESTS_A_WORD_WHEN_LONG, _LONG = 8, 4, 60
+_TESTS_A_WORD, _TESTS_A_WORD_WHEN_LONG = 8, 4
 _MANY_TEXTS = 30
 _TRIED_ALONE = 3_000
 
@@ -48,7 +48,7 @@ def word_effects(
         return []
     leans = _leans(model.probabilities([passage.original for passage in passages]))
     words = list(places) if commonest else _likeliest_first(model, places, leans, targets, len(passages[0].texts))
-    is_long = np.mean([len(passage) for passage in passages]) > _LONG
+    is_long = np.mean([len(passage) for passage in passages]) > LONG
     chance, budget = random.Random(0), _WORDS_READ_IN_TESTS
     tests: dict[str, list[int]] = {}
     for word in words:

@@ -1,4 +1,4 @@
-"""How likely each gold label is to be wrong, by three judges that err in different ways."""
+"""Which label fits each text, by three judges that err in different ways."""
 
 from collections.abc import Sequence
 
@@ -16,10 +16,8 @@ _PULL = 0.3
 _WEIGHED_ON = 20_000
 
 
-def likely_labels(
-    texts: Sequence[Texts], meanings: Vectors, gold: Integers, probabilities: Floats
-) -> tuple[Floats, Floats]:
-    """For the first rows, which `probabilities` covers: the chance that the label is wrong, and the judges' vote.
+def likely_labels(texts: Sequence[Texts], meanings: Vectors, gold: Integers, probabilities: Floats) -> Floats:
+    """The judges' vote on the first rows, which `probabilities` covers.
 
     Any further rows only teach the judges. The classifier is one judge. The others learn from the labels of all rows
     but the one that they judge.
@@ -34,11 +32,8 @@ def likely_labels(
     ]
     centred = np.stack([judge - judge.mean(axis=1, keepdims=True) for judge in judges])
     votes = centred / np.maximum(centred.std(axis=(1, 2), keepdims=True), 1e-9)
-    weights, leanings, noise = _weigh(votes[:, :_WEIGHED_ON], gold[:size][:_WEIGHED_ON])
-    vote = softmax(np.tensordot(weights, votes, 1) + leanings)
-    of_gold = vote[np.arange(size), gold[:size]]
-    mistaken = noise / (classes - 1) * (1 - of_gold)
-    return mistaken / (mistaken + (1 - noise) * of_gold), vote
+    weights, leanings = _weigh(votes[:, :_WEIGHED_ON], gold[:size][:_WEIGHED_ON])
+    return softmax(np.tensordot(weights, votes, 1) + leanings)
 
 
 def _by_meaning(meanings: Vectors, wanted: Floats, size: int) -> Floats:
@@ -72,8 +67,8 @@ def _by_words(texts: Sequence[Texts], wanted: Floats, size: int) -> Floats:
     return np.asarray(scores / np.sqrt(np.maximum(lengths, 1)))
 
 
-def _weigh(votes: Floats, gold: Integers) -> tuple[Floats, Floats, float]:
-    """The judges' weights, the classes' biases and the share of wrong labels that make the given labels likeliest."""
+def _weigh(votes: Floats, gold: Integers) -> tuple[Floats, Floats]:
+    """The judges' weights and the classes' biases that make the labels likeliest, if some share of them is wrong."""
     from scipy.optimize import minimize
 
     judges, _, classes = votes.shape
@@ -93,4 +88,4 @@ def _weigh(votes: Floats, gold: Integers) -> tuple[Floats, Floats, float]:
 
     bounds = [*[(0, 20)] * judges, *[(-10, 10)] * classes, (0.005, 0.4)]
     best = minimize(surprise, start, jac=True, bounds=bounds).x
-    return best[:judges], best[judges:-1], float(best[-1])
+    return best[:judges], best[judges:-1]

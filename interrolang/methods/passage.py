@@ -18,6 +18,8 @@ from interrolang.words import Texts, Word, split_sentences, split_words
 Masks = NDArray[np.bool_]
 """A row for each variant and a column for each word, true where the word is kept."""
 
+LONG = 60
+"""From this many words on, a call of the model is dear, and searches try less for each word."""
 _VARIANTS_AT_ONCE = 2048
 
 

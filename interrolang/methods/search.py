@@ -8,11 +8,9 @@ import numpy as np
 
 from interrolang.blocks import Change
 from interrolang.methods.changes import apply_changes
+from interrolang.methods.passage import LONG
 from interrolang.models.classifier import Classifier, Floats
 from interrolang.words import Texts, plain_words
-
-LONG = 60
-"""From this many words on, a call of the model is dear, and few proposals are tried for each word."""
 
 _CARRIED, _CARRIED_WHEN_LONG = 16, 6
 _TOGETHER = (2, 3, 4, 6, 9, 14)

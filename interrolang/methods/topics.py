@@ -12,7 +12,7 @@ from interrolang.methods.metrics import Integers
 from interrolang.models.classifier import Floats
 from interrolang.models.sentence_encoder import Vectors
 from interrolang.progress import report
-from interrolang.words import Texts, plain_words, searchable_words
+from interrolang.words import Texts, plain_words, searchable_words, without_addresses
 
 _FITTED_ON = 5000
 _WORDS_IN_A_NAME = 3
@@ -32,7 +32,7 @@ def find_topics(texts: Sequence[Texts], meanings: Vectors, count: int) -> list[T
     sample = random.Random(0).sample(range(len(texts)), min(len(texts), _FITTED_ON))
     count = min(count, len({texts[at] for at in sample}))
     clusters = KMeans(count, n_init=3, random_state=0).fit(meanings[sample]).predict(meanings)
-    words = {at: searchable_words(plain_words(texts[at]), parts=False) for at in sample}
+    words = {at: searchable_words(plain_words(without_addresses(texts[at])), parts=False) for at in sample}
     everywhere = Counter(word for own in words.values() for word in own)
     topics = []
     for cluster, _ in Counter(clusters.tolist()).most_common():

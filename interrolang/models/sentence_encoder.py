@@ -19,8 +19,9 @@ _CHUNK, _REMEMBERED_TEXTS = 128, 2_000_000
 
 
 class SentenceEncoder:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, rough: bool = False) -> None:
+        """Rough vectors take half the time on some CPUs, and are not for a similarity that is shown."""
+        self.name, self._rough = name, rough
         self._lock = threading.Lock()
         self.memory = Memory[str](np.float32, _REMEMBERED_TEXTS)
         self.is_of_the_dataset: Callable[[str], bool] | None = None
@@ -35,15 +36,23 @@ class SentenceEncoder:
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors."""
+        import torch
+
+        from interrolang.models.speedups import has_fast_bfloat16
+
         with self._lock:
-            return np.asarray(self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False))
+            model = self._model
+            with torch.autocast("cpu", torch.bfloat16, enabled=self._rough and has_fast_bfloat16()):
+                return np.asarray(model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False))
 
     def embed_dataset(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors that are kept for the next question, even if this one is stopped."""
         if self.is_of_the_dataset and self.memory.shelf is None:
             # If the model cannot be found, loading it will say so.
             with suppress(OSError, ValueError):
-                shelf = Shelf("embeddings", files_revision(self.name, is_loaded=False))
+                shelf = Shelf(
+                    "rough-embeddings" if self._rough else "embeddings", files_revision(self.name, is_loaded=False)
+                )
                 self.memory.keep_on(shelf, self.is_of_the_dataset)
         return np.array(self.memory.recall(texts, self._in_chunks))
 

@@ -15,9 +15,9 @@ from interrolang.operation import (
     Suggestion,
     suggestion,
 )
-from interrolang.phrasing import counted, listing, percent
+from interrolang.phrasing import counted, listing
 
-from ..wording import excerpt, sentences, with_probability
+from ..wording import excerpt, movement, sentences, with_probability
 from .effects import ONLY_HERE, accuracy, refuse_whole_dataset
 
 _MOST_LISTED = 8
@@ -87,11 +87,7 @@ class Relabel(Operation[NewLabels]):
         before, after = (
             accuracy(w, w.data.test) for w in (context.workspace, context.with_corrections(result.corrections))
         )
-        return (
-            f"The accuracy goes from {percent(before)} to {percent(after)}."
-            if before is not None and after is not None
-            else ""
-        )
+        return f"The accuracy {movement(before, after)}." if before is not None and after is not None else ""
 
     def mentions(self, result: NewLabels, context: Context) -> Mentions:
         return Mentions(corrections=result.corrections)

@@ -20,10 +20,10 @@ from interrolang.operation import (
     Suggestion,
     suggestion,
 )
-from interrolang.phrasing import capitalised, counted, percent
+from interrolang.phrasing import capitalised, counted
 from interrolang.workspace import Workspace
 
-from ..wording import excerpt, sentences, with_probability
+from ..wording import excerpt, movement, sentences, with_probability
 from .effects import ONLY_HERE, accuracy, in_words, refuse_whole_dataset
 
 _MOST_LISTED = 4
@@ -143,8 +143,7 @@ def _own_effect(result: Retrained) -> str:
     if result.items[1:]:
         before, after = (sum(getattr(m, when).label == m.gold for m in result.items) for when in ("before", "after"))
         return f"{opening}, the model gets {after:,} of them right; before, it got {before:,}."
-    was, now = (percent(said.probabilities[str(first.gold)]) for said in (first.before, first.after))
-    moves = f"stays at {was}" if was == now else f"goes from {was} to {now}"
+    moves = movement(*(said.probabilities[str(first.gold)] for said in (first.before, first.after)))
     says = f"{'still' if first.after.label == first.before.label else 'now'} says {first.after.label}"
     return f"{opening}, the probability of its label {first.gold} {moves}, and the model {says}."
 
@@ -153,4 +152,4 @@ def _side_effects(result: Retrained) -> Iterator[str]:
     if result.others:
         yield f"The prediction changes for {len(result.changed):,} of {counted(result.others, 'other text')}."
     if result.changed and result.accuracy_before is not None and result.accuracy_after is not None:
-        yield f"The accuracy on those goes from {percent(result.accuracy_before)} to {percent(result.accuracy_after)}."
+        yield f"The accuracy on those {movement(result.accuracy_before, result.accuracy_after)}."

@@ -7,7 +7,7 @@ from interrolang.methods.english import is_content_word
 from interrolang.operation import Context, Operation, Order, Scope, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing, quoted
 from interrolang.query.filters import Contains
-from interrolang.words import plain_form, plain_words
+from interrolang.words import plain_form, plain_words, without_addresses
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Keywords(Operation[WordCounts]):
     top: Top = 10
 
     def run(self, context: Context) -> WordCounts:
-        counts = Counter(plain_form(word) for row in context.rows for word in plain_words(row.texts))
+        counts = Counter(plain_form(word) for row in context.rows for word in plain_words(without_addresses(row.texts)))
         sign = -1 if self.order == "most" else 1
         words = (word for word in counts if is_content_word(word) and any(map(str.isalpha, word)))
         ranked = sorted(words, key=lambda word: (sign * counts[word], word))
@@ -53,8 +53,8 @@ class Keywords(Operation[WordCounts]):
             f" {counted(result.ties, 'other word ties', 'other words tie')} with the last one." if result.ties else ""
         )
         yield Text(
-            f"Numbers and English function words, such as “the”, are left out.{ties} A frequent word need not matter to"
-            " the model.",
+            f"Numbers, @names, links and English function words, such as “the”, are left out.{ties} A frequent word"
+            " need not matter to the model.",
             aside=True,
             reveals=Reveals.NOTHING,
         )

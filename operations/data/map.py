@@ -73,7 +73,7 @@ class Map(Operation[Layout]):
         clusters, has_gold = result.clusters, any(cluster.labelled for cluster in result.clusters)
         drawn = counted(len(result.items), "text")
         sample = (
-            f"A random sample of {drawn} of {len(context.rows):,} falls"
+            f"A random {len(result.items):,} of the {len(context.rows):,} texts fall"
             if len(result.items) < len(context.rows)
             else f"The {drawn} fall"
         )

@@ -7,10 +7,10 @@ from interrolang.blocks import Block, Reveals, Table, Text, blind_text
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.models.classifier import log_odds
 from interrolang.operation import Context, EachText, Items, Match, Mentions, RowItem, Top
-from interrolang.phrasing import counted, listing, percent
+from interrolang.phrasing import counted, listing
 from interrolang.workspace import Workspace
 
-from ..wording import excerpt, sentences
+from ..wording import excerpt, movement, sentences
 
 _CLEAR_CHANGE = 0.05
 
@@ -107,11 +107,7 @@ def _finding(item: Traced) -> Iterator[str]:
         f" {'ids' if item.matches[1:] else 'id'} {ids}."
     )
     before, after = item.refitted_probability, item.without_matches.probability
-    moves = (
-        f"goes from {percent(before)} to {percent(after)}"
-        if percent(before) != percent(after)
-        else f"stays at {percent(before)}"
-    )
+    moves = movement(before, after)
     them = "them" if item.matches[1:] else "it"
     yield f"When the last layer is fitted again without {them}, its probability {moves}."
     if before - after < _CLEAR_CHANGE:

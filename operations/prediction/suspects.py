@@ -9,15 +9,14 @@ from interrolang.blocks import Block, Sheet, Table, Text
 from interrolang.dataset.rows import Row, filter_for, wording_of
 from interrolang.methods.label_errors import likely_labels
 from interrolang.operation import Context, Mentions, Operation, RowItem, Suggestion, Top, suggestion
-from interrolang.phrasing import counted, listing
+from interrolang.phrasing import counted, listing, percent
 
 from ..sampling import first_holding
 from ..sheets import sheet_of
 from ..wording import excerpt, sentences
 from .outcomes import Outcomes, unlabelled_note
 
-_LIKELY = 0.5
-_WORDS_OF_OTHERS = 20_000
+_WORDS_OF_OTHERS = 8_000
 """Rows outside the selection teach the judges too."""
 _EXAMPLES = 2
 
@@ -27,7 +26,7 @@ class Suspect(RowItem):
     gold: str
     suggested: str
     score: float
-    """The estimated chance that the gold label is wrong."""
+    """The share of the judges' vote that goes against the gold label."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +54,13 @@ class Suspects(Operation[Doubts]):
         others = [row for row in workspace.all_rows if row.gold is not None and row not in selected]
         known = [*rows, *first_holding(random.Random(0).sample(others, len(others)), _WORDS_OF_OTHERS, 0)]
         gold = np.array([classes.index(str(row.gold)) for row in known])
-        doubt, vote = likely_labels(
+        vote = likely_labels(
             [row.texts for row in known],
             workspace.judge.embed_dataset([" ".join(row.texts) for row in known]),
             gold,
             outcomes.probabilities,
         )
+        doubt = 1 - vote[np.arange(len(rows)), outcomes.gold]
         vote[np.arange(len(rows)), outcomes.gold] = -1
         ranked = [
             Suspect(rows[at], str(rows[at].gold), classes[vote[at].argmax()], float(doubt[at]))
@@ -76,14 +76,14 @@ class Suspects(Operation[Doubts]):
 
     def describe(self, result: Doubts, context: Context) -> Iterator[Block]:
         first = result.items[0]
-        doubtful = f"{first.row.name}: it says {first.gold}, where {first.suggested} may fit"
         yield Text(
-            f"The label most likely to be wrong is that of {doubtful}."
-            if first.score >= _LIKELY
-            else f"No label in {context.subject} stands out as wrong. The most doubtful is that of {doubtful}."
+            f"The most doubtful label is that of {first.row.name}: it says {first.gold}, where {first.suggested} may"
+            " fit."
+            if first.score > 0.5
+            else f"No label in {context.subject} looks wrong. The least certain is that of {first.row.name}."
         )
-        rows = [(s.row.short_name, excerpt(s.row, 120), s.gold, s.suggested, f"{s.score:.2f}") for s in result.items]
-        yield Table(["id", "Text", "Gold label", "May fit", "Doubt, 0 to 1"], rows)
+        rows = [(s.row.short_name, excerpt(s.row, 120), s.gold, s.suggested, percent(s.score)) for s in result.items]
+        yield Table(["id", "Text", "Gold label", "May fit", "Vote against"], rows)
         yield Text(sentences(_conflicts(result.conflicts), _overlap(result, context)))
         yield Text(
             "Three judges vote: the model, texts of like meaning, and texts with the same words. They can all be wrong"
@@ -135,7 +135,10 @@ def _conflicts(groups: Sequence[Sequence[Row]]) -> str:
     if not groups:
         return "No text occurs twice with different labels."
     examples = "; ".join(
-        listing(f"{row.name} ({gold})" for gold, row in list({row.gold: row for row in group if row.gold}.items())[:2])
+        listing(
+            f"{row.name} ({gold})"
+            for gold, row in list({row.gold: row for row in group[::-1] if row.gold}.items())[-2:]
+        )
         for group in groups[:_EXAMPLES]
     )
     return (
