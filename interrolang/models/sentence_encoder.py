@@ -15,12 +15,13 @@ from interrolang.models.memory import Memory
 from interrolang.progress import report
 
 Vectors = NDArray[np.float32]
+_ROUGH_TOKENS = 128
 _CHUNK, _REMEMBERED_TEXTS = 128, 2_000_000
 
 
 class SentenceEncoder:
     def __init__(self, name: str, rough: bool = False) -> None:
-        """Rough vectors take half the time on some CPUs, and are not for a similarity that is shown."""
+        """Rough vectors are of a text's start, and may be bfloat16. They are not for a similarity that is shown."""
         self.name, self._rough = name, rough
         self._lock = threading.Lock()
         self.memory = Memory[str](np.float32, _REMEMBERED_TEXTS)
@@ -32,7 +33,10 @@ class SentenceEncoder:
         with loading(self.name, "similarity model"):
             from sentence_transformers import SentenceTransformer
 
-            return ready(SentenceTransformer(self.name, device=best_device(), trust_remote_code=False))
+            model = SentenceTransformer(self.name, device=best_device(), trust_remote_code=False)
+        if self._rough:
+            model.max_seq_length = min(model.max_seq_length or _ROUGH_TOKENS, _ROUGH_TOKENS)
+        return ready(model)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Unit vectors."""

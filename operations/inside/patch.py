@@ -74,6 +74,7 @@ class Patch(Opening[Patched]):
         words = restored[:, 1:] if result.places[1:] else restored
         layer, place = np.unravel_index(words.argmax(), words.shape)
         control = abs(restored[0, ~np.array(result.differs)]).max()
+        is_unlike = bool(np.mean(result.differs) > _MOST or restored.max() > 2)
         yield Text(
             sentences(
                 f"The first text is {first} and the second {second}. From layer {arrives} of {last} on, the start"
@@ -83,6 +84,7 @@ class Patch(Opening[Patched]):
                 if result.places[1:]
                 else "",
                 f"As a control, patching an unchanged word at the input moves at most {percent(round(control, 2))}.",
+                "These texts differ too much for a clear picture. Try a pair that differs in one word." * is_unlike,
             )
         )
         title = "Share of the difference restored when the second text gets the first one's state, by place and layer"

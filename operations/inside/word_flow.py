@@ -84,7 +84,7 @@ class WordFlow(RowItem):
         if self.fall_without_top is None or self.fall_without_random is None:
             return ""
         return (
-            "As a control, deleting the top words lowers the prediction's probability by"
-            f" {100 * self.fall_without_top:z.0f} points, and deleting random ones by"
-            f" {100 * self.fall_without_random:z.0f}."
+            "As a control, deleting the top words moves the prediction's probability by"
+            f" {-100 * self.fall_without_top:+z.0f} points, and deleting random ones by"
+            f" {-100 * self.fall_without_random:+z.0f}."
         )
