@@ -24,7 +24,7 @@ _QUESTIONS = {
 
 
 def audit_answers(agent: Agent) -> Iterator[tuple[str, Answer]]:
-    second = {"Against the other model": "compare"} if agent.workspace.other_model else {}
+    second = {"Against the other model": "compare"} if agent.workspace.rival else {}
     for heading, query in (_QUESTIONS | second).items():
         yield heading, agent.conversation().ask(query)
 

@@ -20,6 +20,9 @@ class Progress:
     deadline: float = math.inf
     """By `time.monotonic`."""
 
+    def stop(self) -> None:
+        self.stop_requested = True
+
 
 _current: ContextVar[Progress | None] = ContextVar("progress", default=None)
 

@@ -1,12 +1,13 @@
 """The model and data that all conversations share."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from interrolang import limits
-from interrolang.dataset.corrections import Corrections
+from interrolang.dataset.corrections import Corrections, key_of, lessons
 from interrolang.dataset.loading import build_dataset, read_tables, read_templates
 from interrolang.dataset.minimal_pairs import MinimalPair, read_pairs
 from interrolang.dataset.rows import Dataset, Row
@@ -75,7 +76,12 @@ class Workspace:
         settings = self.settings.model_copy(
             update={**about_data, "data": data, "train": None, "datasheet": Datasheet()}
         )
-        return replace(self, settings=settings, data=build_dataset(read_tables(settings), None, self.model, settings))
+        # Reading data can name the model's classes, which must not reach other conversations.
+        model = copy.copy(self.model)
+        model.classes = model.classes if model.has_head else ()
+        return replace(
+            self, settings=settings, model=model, data=build_dataset(read_tables(settings), None, model, settings)
+        )
 
     @property
     def model_name(self) -> str:
@@ -96,7 +102,10 @@ class Workspace:
 
     @cached_property
     def labelled_training_rows(self) -> list[Row]:
-        return [row for row in self.data.train if row.gold is not None]
+        """What the model is trained on: relabelling changes that only once the row is learned again."""
+        changed, loaded = lessons(self.corrections), (self.original or self).data.train
+        kept = [row for row in loaded if row.gold is not None and not (changed and key_of(row) in changed)]
+        return [*kept, *(row for row in changed.values() if row and loaded)]
 
     @cached_property
     def corrected_copies(self) -> dict[Corrections, "Workspace"]:
@@ -156,6 +165,10 @@ class Workspace:
         from interrolang.methods.inside.activations import LoneWords
 
         return self.original.lone_words if self.original else LoneWords(self.anatomy)
+
+    @property
+    def rival(self) -> Classifier | None:
+        return self.other_model if self.other_model and self.other_model.has_head else None
 
     @property
     def language_model(self) -> "TransformerClassifier | None":

@@ -209,3 +209,12 @@ def test_every_answer_fits_a_screen_with_77_classes(many_classes, name):
 def test_a_class_is_typed_with_spaces(many_classes):
     answer = many_classes.conversation().ask("how many are labelled plot music not recognised?")
     assert (answer.query, answer.results[0]["count"]) == ("label plot_music_not_recognised | count", 2)
+
+
+def test_a_selection_by_label_or_outcome_misleads_neither_suspects_nor_calibration():
+    rows = list(reviews(120, 4, noise=0))
+    rows[1]["label"] = "negative"
+    agent = toy_agent(rows)
+    first = result_of(agent, "label negative | suspects")["items"][0]
+    assert (first["id"], first["score"] > 0.9) == (1, True)
+    assert "cannot tell" in agent.conversation().ask("correct | calibration").text

@@ -59,7 +59,7 @@ def test_the_terminal_chat_shows_data_as_text(tmp_path):
     [
         (["--host", "0.0.0.0"], "--password"),
         (["ask", "--data", "none.csv", "hi"], "no file none.csv"),
-        (["ask", "--config", "x", "hi"], "presets are: demo"),
+        (["ask", "--config", "x", "hi"], "presets are: boolq"),
     ],
 )
 def test_a_mistake_gets_a_message_and_no_traceback(arguments, message):

@@ -105,3 +105,11 @@ def test_relabel_changes_only_this_conversation_and_exports(toy, tmp_path):
         ["id", "split", "text", "correction", "original_label", "label"],
         ["3", "test", "not good at all", "relabel", "negative", "positive"],
     ]
+
+
+def test_later_answers_know_what_was_learned_and_forgotten(agent):
+    chat = agent.conversation()
+    first = chat.ask("id 1 | influence").results[0]["items"][0]["matches"][0]["id"]
+    chat.ask(f"id {first} | unlearn")
+    assert first not in [match["id"] for match in chat.ask("id 1 | influence").results[0]["items"][0]["matches"]]
+    assert "learned 2 of these texts" in chat.ask("id 0, 10 | learn; score").text

@@ -1,7 +1,9 @@
 import re
 import runpy
 
-from conftest import ROOT
+from conftest import ROOT, shared_file
+
+from interrolang import Agent
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
@@ -22,3 +24,13 @@ def test_links_lead_somewhere():
 def test_the_example_queries_run(demo):
     queries = (ROOT / "docs/asking.md").read_text(encoding="utf-8").split("```")[1].strip().splitlines()
     assert [demo.conversation().ask(query).query.lower() for query in queries] == [query.lower() for query in queries]
+
+
+def test_the_walk_through_is_what_the_model_answers():
+    lines = [
+        line[2:] for line in (ROOT / "docs/auditing.md").read_text(encoding="utf-8").splitlines() if line[:2] == "> "
+    ]
+    chat = Agent(config="sst2", data=shared_file("data/sst2/validation.csv")).conversation()
+    assert len(lines) == 12
+    for question, answer in zip(lines[::2], lines[1::2], strict=True):
+        assert answer in chat.ask(question.strip("*")).text

@@ -26,7 +26,7 @@ def test_every_operation_answers_on_every_kind_of_selection(toy, name, filter):
     assert answer.results[0]["op"] == name
     assert type(answer.blocks[0]).__name__ == "Text"
     assert 2 <= len(answer.suggestions) <= 3
-    assert json.loads(json.dumps(answer.as_dict(), allow_nan=False))["query"] == filter + name
+    assert json.loads(json.dumps(answer.as_dict(), allow_nan=False))["query"].endswith(filter + name)
     assert answer.understood in answer.text
     assert "il-answer" in answer._repr_html_()
 

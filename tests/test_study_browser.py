@@ -1,7 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 from studies import served, study_of
 from test_browser import ask
 from test_study_store import BODY, tables_of
+
+from interrolang.study.reading import read_script
+from interrolang.study.study import Study
 
 MARKUP = '<img src="planted.png" onerror="document.title=1">'
 
@@ -54,3 +58,24 @@ def test_the_chat_logs_and_takes_ratings_only_when_asked_to(browser, toy, tmp_pa
     assert tables.ratings[["operations", "aspect", "positive"]].to_numpy().tolist() == [
         ["predict", "correctness", True]
     ]
+
+
+@pytest.mark.parametrize("name", ["ratings", "hidden-label", "simulatability"])
+def test_each_protocol_can_be_completed(browser, demo, tmp_path, name):
+    study = Study(read_script(name), demo)
+    server, page = served(study, tmp_path / "log.db"), browser.new_page()
+    page.goto(server.url)
+    page.get_by_role("button", name="I agree").click()
+    for number, shown in enumerate(study.pages(0), 1):
+        expect(page.get_by_text(f"Page {number} of")).to_be_visible()
+        for asked in range(max(getattr(shown.step, "least_turns", 0), name == "hidden-label" and number == 2)):
+            page.get_by_label("Your question").fill(("Why?", "How many texts are there?")[asked])
+            page.keyboard.press("Enter")
+            expect(page.locator("article")).to_have_count(asked + 1)
+        for choice in page.locator("[data-rating] [value='1']:is(button), fieldset label:last-child input").all():
+            choice.click()
+        page.get_by_role("button", name="Continue").click()
+    expect(page.locator("#code")).to_have_text(study.script.completion_code)
+    page.close()
+    server.close()
+    assert list(tables_of(tmp_path / "log.db").participants.finished) == [True]

@@ -131,3 +131,11 @@ def test_a_condition_allows_only_its_operations(tmp_path):
     assert "not available" in person.ask("count | score")
     assert "accura" not in person.ask("help")
     server.close()
+
+
+def test_items_that_were_guessed_can_be_learned_from_before_the_next_guess():
+    learn = '{kind = "learn", items = "t", turns = ["predict"]}'
+    steps = '{kind = "guess", items = "t"}, ' + learn + ', {kind = "guess", items = "u"}'
+    study = study_of(f"items.t.ids = [1]\nitems.u.ids = [2]\nsteps = [{steps}]")
+    pages = study.pages(0)
+    assert study.gate(pages[1], [page.step for page in pages[1:]]).hidden == {"u"}

@@ -1,5 +1,7 @@
 import csv
+import re
 import sys
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -8,9 +10,12 @@ from studies import CLASSES, ROWS, planted, study_of
 
 from interrolang import Agent
 from interrolang.cli import main
+from interrolang.phrasing import percent
 from interrolang.render.spreadsheet import csv_bytes
 from interrolang.results import analysis
 from interrolang.results.bootstrap import Bootstrap
+from interrolang.results.export import export
+from interrolang.results.report import report_html
 from interrolang.results.tables import Tables, chosen_runs
 from interrolang.store.database import Database
 from interrolang.study.simulation import simulate
@@ -119,3 +124,29 @@ def test_the_commands_from_a_new_script_to_a_report(tmp_path, monkeypatch, capsy
     assert (len(trials), set(trials.simulated)) == (18, {1})
     assert "Removed" in run("remove", trials.participant[0])
     assert run("status").count("finished") == 1
+
+
+def test_the_report_equals_a_count_of_the_exported_rows(tmp_path):
+    chat = """{kind = "guess", items = "test", chat = true, ask_helpful = true, rate = ["helpfulness"]},"""
+    tables = dry_run(
+        study_of(FORWARD.replace('{kind = "guess", items = "test", phase = "post"},', chat)), tmp_path / "log.db", 4
+    )
+    export([tables], tmp_path)
+    trials, turns, ratings = (
+        list(csv.DictReader((tmp_path / f"{name}.csv").read_text("utf-8-sig").splitlines(keepends=True)))
+        for name in ("trials", "turns", "ratings")
+    )
+    cells = " | ".join(re.findall(r"<td[^>]*>([^<[]*?) ?[<[]", report_html([tables])))
+
+    def accuracy(rows):
+        return 100 * fmean(row["guess"] == row["model_label"] for row in rows)
+
+    for condition in ("control", "words"):
+        pre, post = (
+            accuracy(t for t in trials if (t["condition"], t["phase"]) == (condition, p)) for p in ("pre", "post")
+        )
+        assert f"{condition} | 2 | {pre:.1f}% | {post:.1f}% | {post - pre:+.1f}" in cells
+    explained = {(turn["participant"], turn["position"]) for turn in turns}
+    own = [trial for trial in trials if (trial["participant"], trial["position"]) in explained]
+    assert f"attribute | {len(own)} | {accuracy(own):.1f}%" in cells
+    assert f"attribute | {percent(fmean(int(row['positive']) for row in ratings))} of {len(ratings)}" in cells

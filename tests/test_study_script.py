@@ -69,6 +69,11 @@ def test_every_mistake_is_named_with_its_place():
         ('items.t.ids = [1]\nsteps = [{kind = "guess", items = "t", turns = ["predict"]}]', r"\(guess\), turn 1"),
         ('steps = [{kind = "task", text = "Go", turns = ["id 999 | show"]}]', "turn 1.*no id 999"),
         ('conditions = [{name = "a", operations = ["influence"]}]\nsteps = [{kind = "task", text = "Go"}]', "possible"),
+        (
+            'conditions = [{name = "a", operations = ["predict"]}]\nitems.t.ids = [1]\n'
+            'steps = [{kind = "guess", items = "t", chat = true}]',
+            "none of them can be offered",
+        ),
         ("steps = [", "UTF-8 TOML"),
     ],
 )

@@ -172,6 +172,19 @@ def test_prolific_links(server, address):
     assert count(address, schema.participants) == 2
 
 
+def test_in_a_shared_browser_an_answer_never_goes_to_the_other_person(server, address):
+    first, second = Person(server.url, LINK), Person(server.url, "?PROLIFIC_PID=another")
+    first.client = second.client
+    first.send("next")
+    assert [person.position for person in Database(address).rows(select(schema.participants))] == [0, 0]
+
+
+def test_a_server_whose_study_was_replaced_takes_nobody(server, address):
+    study_of(BODY.replace("Go", "Come")).open(Database(address))
+    person = Person(server.url, consents=False)
+    assert person.client.post(person.url, data={"action": "consent"}).status_code == 503
+
+
 def test_nothing_is_stored_without_consent_and_nothing_can_be_uploaded(server, address):
     person = Person(server.url, LINK, consents=False)
     person.send("ask", utterance="count")

@@ -156,7 +156,7 @@ class Turn:
         if any(operation.reads_with_model for operation in operations):
             self._blocks += unread_parts(context, self._blocks[start:])
         if self.state.corrections and any(operation.group not in ("About", "Correction") for operation in operations):
-            self._blocks.append(Text(corrections_note(self.state.corrections), aside=True))
+            self._blocks.append(Text(corrections_note(context), aside=True))
 
     def _brought_up_to_date(self, context: Context) -> Context:
         """The next step sees what a correction has changed."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from interrolang.blocks import Block, Diff, Heatmap, Text
 from interrolang.catalogue import Operations
-from interrolang.dataset.corrections import Corrections
+from interrolang.dataset.corrections import key_of, lessons
 from interrolang.operation import Context, Scope
 from interrolang.phrasing import capitalised, counted, listing, quoted
 from interrolang.query.english import subject
@@ -32,9 +32,13 @@ def step_in_english(step: Step, operations: Operations) -> str:
     return operations[step.operation].purpose + (f" ({details})" if details else "")
 
 
-def corrections_note(corrections: Corrections) -> str:
+def corrections_note(context: Context) -> str:
+    corrections = context.workspace.corrections
+    taught = lessons(corrections)
+    learned = sum(bool(taught.get(key_of(row))) for row in context.rows)
+    unfair = f" The model has learned {learned:,} of these texts, so those no longer test it." if learned else ""
     changed = dict.fromkeys("gold labels" if change.kind == "relabel" else "the model" for change in corrections)
-    return f"This reflects your corrections to {listing(changed)}. “Undo” takes back the last one."
+    return f"This reflects your corrections to {listing(changed)}.{unfair} “Undo” takes back the last one."
 
 
 def unread_parts(context: Context, shown: Sequence[Block]) -> Iterator[Block]:

@@ -17,37 +17,33 @@ _WEIGHED_ON = 20_000
 
 
 def likely_labels(texts: Sequence[Texts], meanings: Vectors, gold: Integers, probabilities: Floats) -> Floats:
-    """The judges' vote on the first rows, which `probabilities` covers.
-
-    Any further rows only teach the judges. The classifier is one judge. The others learn from the labels of all rows
-    but the one that they judge.
-    """
+    """The judges' vote. The classifier is one. The others learn from all rows but the one that they judge."""
     report("Weighing the labels")
-    size, classes = probabilities.shape
-    wanted = np.eye(classes)[gold]
+    wanted = np.eye(probabilities.shape[1])[gold]
     judges = [
         np.log(np.maximum(probabilities, 1e-9)),
-        _by_meaning(meanings, wanted, size),
-        _by_words(texts, wanted, size),
+        _by_meaning(meanings, wanted),
+        _by_words(texts, wanted),
     ]
     centred = np.stack([judge - judge.mean(axis=1, keepdims=True) for judge in judges])
     votes = centred / np.maximum(centred.std(axis=(1, 2), keepdims=True), 1e-9)
-    weights, leanings = _weigh(votes[:, :_WEIGHED_ON], gold[:size][:_WEIGHED_ON])
+    step = len(gold) // _WEIGHED_ON + 1
+    weights, leanings = _weigh(votes[:, ::step], gold[::step])
     return softmax(np.tensordot(weights, votes, 1) + leanings)
 
 
-def _by_meaning(meanings: Vectors, wanted: Floats, size: int) -> Floats:
+def _by_meaning(meanings: Vectors, wanted: Floats) -> Floats:
     """Ridge regression, whose prediction without a row follows from the row's leverage."""
     centred = meanings - meanings.mean(axis=0)
     features = np.hstack(
         [centred / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6), np.ones((len(meanings), 1))]
     )
-    solved = features[:size] @ np.linalg.inv(features.T @ features + _RIDGE * np.eye(features.shape[1]))
-    leverage = (solved * features[:size]).sum(axis=1, keepdims=True)
-    return np.asarray((solved @ (features.T @ wanted) - leverage * wanted[:size]) / (1 - leverage))
+    solved = features @ np.linalg.inv(features.T @ features + _RIDGE * np.eye(features.shape[1]))
+    leverage = (solved * features).sum(axis=1, keepdims=True)
+    return np.asarray((solved @ (features.T @ wanted) - leverage * wanted) / (1 - leverage))
 
 
-def _by_words(texts: Sequence[Texts], wanted: Floats, size: int) -> Floats:
+def _by_words(texts: Sequence[Texts], wanted: Floats) -> Floats:
     """Naive Bayes on words and pairs of words, with each row's own counts taken out."""
     from sklearn.feature_extraction.text import CountVectorizer
 
@@ -58,11 +54,11 @@ def _by_words(texts: Sequence[Texts], wanted: Floats, size: int) -> Floats:
     holds = CountVectorizer(analyzer=terms).fit_transform(texts).tocsr()
     # A term that no other row has tells nothing.
     holds = holds[:, np.asarray(holds.sum(axis=0)).ravel() > 1]
-    counts, own, gold = np.asarray(holds.T @ wanted), holds[:size], wanted[:size]
-    lengths, totals = np.asarray(own.sum(axis=1)), counts.sum(axis=0) + _SMOOTHING * holds.shape[1]
-    with_own, without_own = (own @ np.log(np.maximum(counts - taken, 0) + _SMOOTHING) for taken in (0, 1))
-    scores = np.where(gold > 0, without_own, with_own) - lengths * np.log(
-        np.maximum(totals - lengths * gold, _SMOOTHING)
+    counts = np.asarray(holds.T @ wanted)
+    lengths, totals = np.asarray(holds.sum(axis=1)), counts.sum(axis=0) + _SMOOTHING * holds.shape[1]
+    with_own, without_own = (holds @ np.log(np.maximum(counts - taken, 0) + _SMOOTHING) for taken in (0, 1))
+    scores = np.where(wanted > 0, without_own, with_own) - lengths * np.log(
+        np.maximum(totals - lengths * wanted, _SMOOTHING)
     )
     return np.asarray(scores / np.sqrt(np.maximum(lengths, 1)))
 

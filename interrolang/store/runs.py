@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, insert, or_, select, update
 
 from interrolang.errors import InterroLangError, SetupError
 from interrolang.phrasing import listing
-from interrolang.store.database import Database
+from interrolang.store.database import Database, StoreError
 from interrolang.store.record import Record, storable
 from interrolang.store.schema import participants, runs, turns
 
@@ -79,7 +79,8 @@ class Run:
         """Gives the first free place. Whoever is unfinished and was last seen before that time holds none."""
         with self.database.transaction() as connection:
             # Writing to the run's row makes enrolments wait for each other.
-            connection.execute(update(runs).filter_by(id=self.id).values(changed_at=now))
+            if not connection.execute(update(runs).filter_by(secret=self.secret).values(changed_at=now)).rowcount:
+                raise StoreError("This study was replaced by a changed one. Stop this server.")
             by_token = select(participants).filter_by(run=self.id, token=token)
             if known := connection.execute(by_token).first() or self._returning(connection, link):
                 return known

@@ -38,14 +38,15 @@ class Results:
 
 @dataclass
 class ConditionGate(Gate):
-    """Allows a condition's operations. With `before_a_guess`, no text of the participant's own reaches the model:
+    """Allows a condition's operations. While a guess is ahead, no text of the participant's own reaches the model:
     it could be a copy of an item, however retyped."""
 
     operations: Operations
     allowed: Sequence[str]
     results: Results
     item: Row | None
-    before_a_guess: bool
+    hidden: frozenset[str]
+    """The item sets that are still to be guessed."""
     shown: dict[str, list[Block]] = field(default_factory=dict)
     """By operation, for the log."""
 
@@ -60,7 +61,7 @@ class ConditionGate(Gate):
         for step in query.steps:
             if step.operation not in (*self.offered, *_ALWAYS_ALLOWED):
                 raise UnsupportedError(f"That is not available in this part of the study. {self._choices()}")
-        if self.before_a_guess and (f.has_leaf(query.filter, f.OwnText) or any(map(self._takes_words, query.steps))):
+        if self.hidden and (f.has_leaf(query.filter, f.OwnText) or any(map(self._takes_words, query.steps))):
             raise UnsupportedError("Texts and edits of your own are not available in this part of the study.")
         by_text = any(self.operations[step.operation].scope in (Scope.EACH, Scope.FOCUS) for step in query.steps)
         return replace(query, filter=filter_for([self.item])) if self.item and by_text and not query.filter else query

@@ -102,11 +102,11 @@ class Session:
             questions=step.asked if isinstance(step, Check | Questionnaire) else (),
         )
 
-    def ask(self, utterance: str, turns_seen: int) -> None:
+    def ask(self, utterance: str, turns_seen: int, queued_seconds: float = 0) -> None:
         """A question that was sent twice from the same sight of the page is answered once."""
         turns, utterance = self._opened_turns(), utterance.strip()[: limits.UTTERANCE_CHARACTERS + 1]
         if utterance and self._may_ask(turns) and utterance not in [turn.utterance for turn in turns[turns_seen:]]:
-            self._take_turn(utterance, turns, scripted=False)
+            self._take_turn(utterance, turns, scripted=False, queued=queued_seconds)
 
     def rate(self, number: int, aspect: str, positive: bool) -> None:
         turns = self._record.at(schema.turns, self.position)
@@ -131,8 +131,7 @@ class Session:
         self._record.close_page(self.position, self._clock(), self.position == len(self._pages) - 1, entries)
 
     def _gate(self) -> ConditionGate:
-        before_a_guess = any(isinstance(page.step, Guess) for page in self._pages[self.position :])
-        return self._study.gate(self._pages[self.position], before_a_guess)
+        return self._study.gate(self._pages[self.position], [page.step for page in self._pages[self.position :]])
 
     def _opened_turns(self) -> list[Any]:
         page = self._pages[self.position]
@@ -150,14 +149,14 @@ class Session:
             turns = self._record.at(schema.turns, self.position)
         return turns
 
-    def _take_turn(self, utterance: str, earlier: Sequence[Any], scripted: bool) -> None:
-        asked_at, started, gate = self._clock(), time.perf_counter(), self._gate()
+    def _take_turn(self, utterance: str, earlier: Sequence[Any], scripted: bool, queued: float = 0) -> None:
+        asked_at, started, gate = self._clock() - queued, time.perf_counter() - queued, self._gate()
         (page,) = self._record.at(schema.pages, self.position)
         ready_at = earlier[-1].asked_at + earlier[-1].waiting_seconds if earlier else page.opened_at
         answer, turn = self._study.ask(utterance, restored(earlier[-1].state) if earlier else State(), gate)
         is_repeatable = answer.status in ANSWERED and gate.shown.keys() == {r["op"] for r in answer.results} != set()
         is_repeatable = is_repeatable and not turn.state.corrections and "undo" not in gate.shown
-        asked = repr((type(gate).__name__, gate.before_a_guess, answer.query, answer.status, turn.unused))
+        asked = repr((type(gate).__name__, sorted(gate.hidden), answer.query, answer.status, turn.unused))
         key = hashlib.sha256(asked.encode(errors="replace")).hexdigest() if is_repeatable else None
         first = key and self._run.first_answer(key)
         self._record.add_turn(

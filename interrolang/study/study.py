@@ -2,9 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +15,7 @@ from interrolang.dataset.rows import Row, own_text, wording_of
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.turn import Turn
-from interrolang.errors import SetupError
+from interrolang.errors import InterroLangError, SetupError
 from interrolang.operation import Suggestion
 from interrolang.phrasing import quoted
 from interrolang.progress import Progress, tracking
@@ -26,7 +26,7 @@ from interrolang.study.items import draw_items
 from interrolang.study.provenance import provenance
 from interrolang.study.reading import ScriptError, ScriptFile, read_script, step_place
 from interrolang.study.schedule import Page, pages_at
-from interrolang.study.script import Guess, OnItems, Talking
+from interrolang.study.script import Guess, OnItems, Step, Talking
 from interrolang.workspace import Workspace
 
 ANSWERED = ("ok", "not_found")
@@ -37,6 +37,7 @@ class Study:
         self.name, self.script, self.agent = file.path.stem, file.script, agent
         self._text = file.text
         self._results = Results()
+        self._workspaces = {frozenset[str](): agent.workspace}
         self._available = [
             name for name, kind in agent.language.operations.items() if kind.is_available(agent.workspace)
         ]
@@ -72,11 +73,12 @@ class Study:
     def prediction(self, item: Row) -> str:
         return self.agent.workspace.model.predict_one(item.texts).label
 
-    def gate(self, page: Page, before_a_guess: bool) -> ConditionGate:
+    def gate(self, page: Page, ahead: Sequence[Step]) -> ConditionGate:
+        hidden = frozenset(step.items for step in ahead if isinstance(step, Guess))
         operations, allowed = self.agent.language.operations, self.script.allowed(page.condition, self._available)
         if page.item and isinstance(page.step, Guess):
-            return BlindGate(operations, allowed, self._results, own_text(page.item.texts), before_a_guess=True)
-        return ConditionGate(operations, allowed, self._results, page.item, before_a_guess)
+            return BlindGate(operations, allowed, self._results, own_text(page.item.texts), hidden)
+        return ConditionGate(operations, allowed, self._results, page.item, hidden)
 
     def starters(self, gate: ConditionGate) -> list[Suggestion]:
         return gate.starters(starters(self.agent.workspace, gate.operations))
@@ -85,25 +87,43 @@ class Study:
         """Those that the page's condition allows."""
         return [utterance for utterance, needs in self._fixed.get(page.index, ()) if needs <= set(gate.offered)]
 
-    def ask(self, utterance: str, state: State, gate: ConditionGate) -> tuple[Answer, Turn]:
+    def ask(
+        self, utterance: str, state: State, gate: ConditionGate, progress: Progress | None = None
+    ) -> tuple[Answer, Turn]:
         state = gate.start_from(replace(state, offered=(*state.offered, *self.starters(gate))))
-        workspace = self._without_guessed_items if gate.before_a_guess else self.agent.workspace
+        workspace = self._without(gate.hidden)
         turn = Turn(utterance, state, workspace, self.agent.language, self.agent.parser, gate)
-        with tracking(Progress(deadline=time.monotonic() + limits.STUDY_TURN_SECONDS)):
+        with tracking(progress or Progress(deadline=time.monotonic() + limits.STUDY_TURN_SECONDS)):
             return turn.answer(), turn
 
-    @cached_property
-    def _without_guessed_items(self) -> Workspace:
-        """Then no list, neighbour, filter or total can tell anything about them."""
-        steps, data = self.script.steps, self.agent.workspace.data
-        hidden = {wording_of(row) for step in steps if isinstance(step, Guess) for row in self.items[step.items]}
-        test, train = ([row for row in rows if wording_of(row) not in hidden] for rows in (data.test, data.train))
-        return replace(self.agent.workspace, data=replace(data, test=test, train=train))
+    def work_ahead(self, progress: Progress) -> None:
+        """So that the page after an answer does not wait for its fixed turns. A failure shows when they are needed."""
+        with tracking(progress), suppress(InterroLangError):
+            self.agent.parser.load()
+        for pages in map(self.pages, range(len(self.script.conditions))):
+            for position, page in enumerate(pages):
+                state, gate = State(), self.gate(page, [later.step for later in pages[position:]])
+                for utterance in self.fixed_turns(page, gate) if not progress.stop_requested else ():
+                    state = self.ask(utterance, state, gate, progress)[1].state
+
+    def _without(self, sets: frozenset[str]) -> Workspace:
+        """Then no list, neighbour, filter or total can tell anything about their items."""
+        if sets not in self._workspaces:
+            data, hidden = self.agent.workspace.data, {wording_of(row) for name in sets for row in self.items[name]}
+            test, train = ([row for row in rows if wording_of(row) not in hidden] for rows in (data.test, data.train))
+            self._workspaces.setdefault(sets, replace(self.agent.workspace, data=replace(data, test=test, train=train)))
+        return self._workspaces[sets]
 
     def _unavailable(self) -> Iterator[str]:
+        operations = self.agent.language.operations
         for number, condition in enumerate(self.script.conditions, 1):
-            for name in set(condition.operations or ()) - set(self._available):
+            names = condition.operations or ()
+            for name in set(names) - set(self._available):
                 yield f"condition {number}, operations: {name} is not possible with this model and data"
+            own = (step for step in self.script.steps if condition.name in (step.conditions or [condition.name]))
+            has_blind_chat = any(isinstance(step, Guess) and step.chat for step in own)
+            if names and has_blind_chat and not any(operations[name].explains_blind for name in names):
+                yield f"condition {number}, operations: none of them can be offered while a prediction is hidden"
 
     def _try_fixed_turns(self) -> Iterator[str]:
         steps = self.script.steps
@@ -111,12 +131,10 @@ class Study:
             if not isinstance(step, Talking):
                 continue
             page = Page(index, step, None, self.items[step.items][0] if isinstance(step, OnItems) else None)
-            state, guess_ahead = (
-                State(),
-                any(isinstance(later, Guess) for later in steps[0 if step.each_condition else index :]),
-            )
+            comes_again = [earlier for earlier in steps[:index] if earlier.each_condition and step.each_condition]
+            state = State()
             for number, utterance in enumerate(step.turns, 1):
-                gate = self.gate(page, guess_ahead)
+                gate = self.gate(page, [*comes_again, *steps[index:]])
                 answer, turn = self.ask(utterance, state, gate)
                 state = turn.state
                 self._fixed.setdefault(index, []).append((utterance, set(gate.shown)))

@@ -3,7 +3,7 @@ from dataclasses import dataclass, field, replace
 
 from interrolang.blocks import Block, Table, Text
 from interrolang.dataset.corrections import Correction, Corrections
-from interrolang.errors import MissingDetailError, UnsupportedError
+from interrolang.errors import MissingDetailError, NotFoundError
 from interrolang.operation import (
     NOT_IN_RESULTS,
     ClassName,
@@ -49,8 +49,8 @@ class Relabel(Operation[NewLabels]):
         refuse_whole_dataset(self.name, context)
         classes, rows, before = context.workspace.model.classes, context.rows, context.workspace.corrections
         if any(row.split is None for row in rows):
-            raise UnsupportedError(
-                "A text of your own has no gold label. To teach it to the model, say: learn it as a class."
+            raise NotFoundError(
+                "A text of your own has no gold label. To teach it to the model, ask it to learn the text as a class."
             )
         others = [name for name in classes if len(rows) == 1 and name != rows[0].gold]
         if not self.class_ and len(others) != 1:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from interrolang.blocks import Block, Table, Text
 from interrolang.dataset.corrections import Correction, Corrections, key_of, lessons
 from interrolang.dataset.rows import Row
-from interrolang.errors import MissingDetailError, NotFoundError
+from interrolang.errors import MissingDetailError, NotFoundError, UnsupportedError
 from interrolang.models.classifier import Prediction
 from interrolang.operation import (
     NOT_IN_RESULTS,
@@ -56,8 +56,12 @@ class _Retraining(Operation[Retrained]):
         """`trained` has the label of each row that the model is now trained on."""
 
     def run(self, context: Context) -> Retrained:
-        refuse_whole_dataset(self.name, context)
         before = context.workspace
+        if not before.model.has_representations:
+            raise UnsupportedError(
+                f"That needs a model whose last layer can be fitted again, and {before.model.name} has none."
+            )
+        refuse_whole_dataset(self.name, context)
         trained = {key_of(row): row.gold for row in (before.original or before).labelled_training_rows}
         trained |= {key: row.gold if row else None for key, row in lessons(before.corrections).items()}
         correction = self.correction(context, trained)

@@ -45,6 +45,7 @@ class Map(Operation[Layout]):
     group = "Data"
     purpose = "draw a map of the texts"
     examples = ["Draw a map of the data"]
+    needs_head = False
 
     def run(self, context: Context) -> Layout:
         rows, workspace = context.rows, context.workspace
@@ -54,7 +55,7 @@ class Map(Operation[Layout]):
         meanings = workspace.meanings_of(rows)
         count = int(np.clip((len(rows) / 8) ** 0.5, 2, _MOST_CLUSTERS))
         topics, points = find_topics([row.texts for row in rows], meanings, count), flattened(meanings)
-        labelled = [row for row in rows if row.gold is not None]
+        labelled = [row for row in rows if row.gold is not None and workspace.model.has_head]
         wrong = {row: said.label != row.gold for row, said in zip(labelled, workspace.predict(labelled), strict=True)}
         groups = [
             [

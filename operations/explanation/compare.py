@@ -46,7 +46,7 @@ class Compare(Operation[SideBySide | Disagreement]):
     contrasts = True
 
     def run(self, context: Context) -> SideBySide | Disagreement:
-        rows, has_second = context.rows, context.workspace.other_model is not None
+        rows, has_second = context.rows, context.workspace.rival is not None
         if has_second and (len(rows) > _MOST_SIDE_BY_SIDE or not context.is_sized):
             return disagreement.between_models(context)
         if context.filter is None or (len(rows) == 1 and not has_second):
@@ -98,7 +98,7 @@ class Compare(Operation[SideBySide | Disagreement]):
 
 
 def _side(row: Row, context: Context) -> Side:
-    model, other = context.workspace.model, context.workspace.other_model
+    model, other = context.workspace.model, context.workspace.rival
     said, passage = model.predict_one(row.texts), Passage.of(model, row.texts)
     scores = list(
         zip(passage.words, score_words(passage, passage.predicted, DEFAULT_METHOD).by_word.tolist(), strict=True)

@@ -37,7 +37,7 @@ class Disagreement:
 def between_models(context: Context) -> Disagreement:
     from scipy.stats import binomtest
 
-    texts, second = [row.texts for row in context.rows], context.workspace.other_model or context.workspace.model
+    texts, second = [row.texts for row in context.rows], context.workspace.rival or context.workspace.model
     said = zip(context.rows, context.workspace.model.predict(texts), second.predict(texts), strict=True)
     items = [Disputed(row, row.gold, own, other) for row, own, other in said if own.label != other.label]
     items.sort(key=lambda item: -min(item.model.confidence, item.other_model.confidence))
@@ -57,7 +57,7 @@ def describe(result: Disagreement, context: Context) -> Iterator[Block]:
             for i in items[:LISTED]
         ]
         yield Table(["id", "Text", "This model", "The other", "Gold label"], rows)
-    other = workspace.other_model.name if workspace.other_model else ""
+    other = workspace.rival.name if workspace.rival else ""
     order = "Listed are the texts on which both are surest." * bool(items[LISTED:])
     yield Text(sentences(f"This model is {workspace.model_name}, and the other is {other}.", order), aside=True)
 

@@ -161,7 +161,7 @@ def _describe_pruning(result: Pruning) -> Iterator[Block]:
     opening = (
         f"{result.removed[at]} of the {layers * heads} heads can go"
         if result.spare
-        else f"Not even {result.removed[at]} heads can go"
+        else f"Not even {counted(result.removed[at], 'head')} can go"
     )
     yield Text(
         f"{opening}: without the least important {result.removed[at]}, the model keeps"

@@ -17,11 +17,11 @@ from .common import by_layer, sampled
 
 _WORDS_SAMPLED, _LEAST_TEXTS, _MOST_TEXTS, _SENTENCES = 8000, 8, 400, 250
 _VIEWS = {
-    "layers": "layer layers itself",
     "syntax": "syntax syntactic tree trees parse kernel grammar",
     "gold labels": "label labels class classes",
     "word overlap": "word words overlap lexical",
     "the other model": "model other second baseline",
+    "layers": "layer layers itself",
 }
 
 

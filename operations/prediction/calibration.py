@@ -7,7 +7,7 @@ from interrolang.blocks import Block, Plot, Series, Table, Text
 from interrolang.methods.intervals import Interval, wilson
 from interrolang.operation import Context, Operation, Suggestion, suggestion
 from interrolang.phrasing import counted, percent
-from interrolang.query.filters import And, Extreme, Outcome
+from interrolang.query import filters as f
 
 from ..wording import sentences, with_interval
 from .outcomes import Outcomes, unlabelled_note
@@ -68,7 +68,13 @@ class Calibration(Operation[Calibrated]):
         return Calibrated(len(places), float(confidence.mean()), float(is_right.mean()), ece, brier, bins)
 
     def describe(self, result: Calibrated, context: Context) -> Iterator[Block]:
-        yield Text(sentences(*_verdict(result)))
+        leaves = f.leaves(context.filter)
+        is_skewed = any(isinstance(leaf, f.Outcome) or getattr(leaf, "source", "") == "label" for leaf in leaves)
+        skewed = (
+            "These texts were chosen by their gold label or outcome, so they cannot tell whether the confidence is"
+            f" honest. On them it is {percent(result.confidence)} on average."
+        )
+        yield Text(skewed if is_skewed else sentences(*_verdict(result)))
         bins = result.bins
         points = [(bin.confidence, bin.accuracy) for bin in bins]
         series = Series("the model", points, joined=True, intervals=[bin.interval for bin in bins])
@@ -99,7 +105,7 @@ class Calibration(Operation[Calibrated]):
 
     def suggest(self, result: Calibrated, context: Context) -> Iterator[Suggestion]:
         if result.accuracy < 1:
-            surest = And((Outcome(False), Extreme("highest", 5, "confidence")))
+            surest = f.And((f.Outcome(False), f.Extreme("highest", 5, "confidence")))
             yield suggestion("Where is it sure and wrong?", context.narrowed(surest), "predict")
 
 

@@ -117,13 +117,14 @@ class Score(Operation[Scores]):
         return scores
 
     def _groups(self, outcomes: Outcomes, context: Context) -> dict[str, list[int]]:
-        groups = defaultdict(list)
+        groups, spelled = defaultdict(list), dict[str, str]()
         # Scores by class are given in any case.
         by_class = str(self.by).lower() in ("label", "class") and self.by not in context.workspace.data.other_columns
         if self.by is not None and not by_class:
             column = context.workspace.find_column(self.by)
             for position, row in enumerate(outcomes.rows):
-                groups[row.others.get(column, "").strip() or "(empty)"].append(position)
+                value = row.others.get(column, "").strip() or "(empty)"
+                groups[spelled.setdefault(value.casefold(), value)].append(position)
         return dict(sorted(groups.items(), key=lambda pair: (-len(pair[1]), pair[0])))
 
     def describe(self, result: Scores, context: Context) -> Iterator[Block]:

@@ -58,8 +58,8 @@ class Suspects(Operation[Doubts]):
             [row.texts for row in known],
             workspace.judge.embed_dataset([" ".join(row.texts) for row in known]),
             gold,
-            outcomes.probabilities,
-        )
+            workspace.model.probabilities([row.texts for row in known]),
+        )[: len(rows)]
         doubt = 1 - vote[np.arange(len(rows)), outcomes.gold]
         vote[np.arange(len(rows)), outcomes.gold] = -1
         ranked = [
@@ -133,7 +133,7 @@ def _copies(rows: Sequence[Row], everything: Sequence[Row]) -> dict[Row, tuple[R
 
 def _conflicts(groups: Sequence[Sequence[Row]]) -> str:
     if not groups:
-        return "No text occurs twice with different labels."
+        return "None of these texts has a copy with a different label."
     examples = "; ".join(
         listing(
             f"{row.name} ({gold})"
