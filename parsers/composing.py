@@ -44,6 +44,13 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
         if position and part.step == Step(parts[position - 1].step.operation) and part.filter:
             # "F1 on the short ones, and on the long ones" says its arguments once.
             part = replace(part, step=parts[position - 1].step)
+        if position + 1 < len(parts) and "metric" in part.step.arguments and part.filter is None:
+            # So does "precision and recall for spam".
+            later = parts[position + 1].step
+            shared = {
+                key: value for key, value in later.arguments.items() if key == "class" and "metric" in later.arguments
+            }
+            part = replace(part, step=Step(part.step.operation, {**shared, **part.step.arguments}))
         if position and (term := parts[position - 1].step.arguments.get("term")):
             part = replace(part, step=_with_term(part.step, str(term), language))
         if queries and _shares_selection(part, parts[position - 1], queries[-1].filter):
@@ -125,6 +132,8 @@ def _part(name: str, request: Request, language: Language) -> _Part:
     filter = builder.build(count)
     if count and not f.has_leaf(filter, f.Random, f.Extreme):
         filter = f.join(f.And, [*f.conjuncts(filter), f.Random(count)])
+    if any(isinstance(leaf, f.Column) and leaf.name == arguments.get("by") for leaf in f.conjuncts(filter)):
+        del arguments["by"]
     if name == AGAIN and about_all and filter is None:
         filter = f.Split("test")
     # Elsewhere a class can simply restate the prediction, and a correction names the value that it takes back.

@@ -6,7 +6,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from interrolang.catalogue import Language, arguments_of, installed_operations
-from interrolang.parsers.encoder.network import WEIGHTS, Network
+from interrolang.parsers.encoder.committee import MEMBERS, Committee, weights_of
 from interrolang.parsers.encoder.train import take_inventory
 from interrolang.parsers.examples import ExampleMaker
 from interrolang.parsers.numbers import read_number, spell_number
@@ -91,12 +91,12 @@ def test_number_words(number):
 
 def test_a_parse_takes_at_most_three_passes_of_the_encoder(parser):
     import torch
-    from transformers import BertModel
+    from transformers import PreTrainedModel
 
     parser.load()
     passes = []
     with torch.nn.modules.module.register_module_forward_hook(
-        lambda module, *_: passes.append(isinstance(module, BertModel))
+        lambda module, *_: passes.append(isinstance(module, PreTrainedModel))
     ):
         parser.parse("show id 3, then predict id 5, and count the wrong ones", LANGUAGE)
     assert 1 <= sum(passes) <= 3
@@ -110,9 +110,9 @@ def test_the_examples_are_well_formed_and_the_weights_were_built_from_them():
         a.name for a in arguments if not a.choices
     }
     assert set(inventory.tags) - known - SELECTING_TAGS == {""}
-    shipped = Network.load().inventory
-    assert (shipped.tags, shipped.operations) == (inventory.tags, inventory.operations)
-    assert WEIGHTS.stat().st_size < 10_000_000
+    for shipped in (network.inventory for network in Committee().networks):
+        assert (shipped.tags, shipped.operations) == (inventory.tags, inventory.operations)
+    assert sum(weights_of(name).stat().st_size for name in MEMBERS) < 10_000_000
 
 
 def test_a_plugin_is_understood_from_its_examples_alone(monkeypatch):

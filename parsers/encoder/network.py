@@ -17,9 +17,6 @@ from interrolang.models.speedups import frozen_for_speed
 from .spelling import Speller
 from .units import Hint, Unit
 
-BASE_MODEL = "sentence-transformers/all-mpnet-base-v2"
-WEIGHTS = Path(__file__).with_name("weights.safetensors")
-_RANK = 20
 _PIECES_A_UNIT = 5
 _PADDING = -1
 
@@ -37,7 +34,7 @@ class Inventory:
 class Outputs:
     """By utterance and unit."""
 
-    states: Tensor
+    operations: Tensor
     tags: Tensor
     continues: Tensor
     """Whether a unit goes on with the span of the one before."""
@@ -47,11 +44,11 @@ class Outputs:
 class _LowRank(nn.Module):
     """A frozen layer plus a small learned change (LoRA), which is all that has to be shipped."""
 
-    def __init__(self, frozen: nn.Linear) -> None:
+    def __init__(self, frozen: nn.Linear, rank: int) -> None:
         super().__init__()
         self.frozen = frozen
-        self.down = nn.Parameter(torch.randn(_RANK, frozen.in_features) / frozen.in_features**0.5)
-        self.up = nn.Parameter(torch.zeros(frozen.out_features, _RANK))
+        self.down = nn.Parameter(torch.randn(rank, frozen.in_features) / frozen.in_features**0.5)
+        self.up = nn.Parameter(torch.zeros(frozen.out_features, rank))
 
     def forward(self, states: Tensor) -> Tensor:
         output: Tensor = self.frozen(states) + states @ self.down.T @ self.up.T
@@ -70,7 +67,7 @@ class _SharedDropout(nn.Dropout):
 
 
 class Network(nn.Module):
-    def __init__(self, inventory: Inventory, base: str = BASE_MODEL) -> None:
+    def __init__(self, inventory: Inventory, base: str, rank: int) -> None:
         super().__init__()
         self.inventory = inventory
         self.tokenizer = AutoTokenizer.from_pretrained(base)
@@ -82,7 +79,7 @@ class Network(nn.Module):
         self.encoder.pooler = None
         for name, layer in list(self.encoder.named_modules()):
             if isinstance(layer, nn.Linear):
-                self.encoder.set_submodule(name, _LowRank(layer))
+                self.encoder.set_submodule(name, _LowRank(layer, rank))
             elif isinstance(layer, nn.Dropout):
                 self.encoder.set_submodule(name, _SharedDropout(layer.p))
         width = self.encoder.config.hidden_size
@@ -111,19 +108,23 @@ class Network(nn.Module):
         states = self.encoder(inputs_embeds=embeddings, attention_mask=ids != _PADDING).last_hidden_state
         states = states.gather(1, firsts[..., None].expand(-1, -1, states.shape[-1]))
         logits = self.unit_head(states)
-        return Outputs(states, logits[..., :-2], logits[..., -2], logits[..., -1])
+        return Outputs(self.operation_head(states), logits[..., :-2], logits[..., -2], logits[..., -1])
 
     def save(self, path: Path) -> None:
-        learned = {name: value.detach().half().cpu() for name, value in self.named_parameters() if value.requires_grad}
+        """In eight bits, with a step size for each run along the longer side."""
+        learned: dict[str, Tensor] = {}
+        for name, value in ((name, own.detach().cpu()) for name, own in self.named_parameters() if own.requires_grad):
+            step = value.abs().amax(dim=int(torch.tensor(value.shape).argmax()), keepdim=True).clamp(min=1e-12) / 127
+            learned |= {name: (value / step).round().to(torch.int8), f"{name}.step": step}
         save_file(learned, path, {"inventory": json.dumps(asdict(self.inventory))})
 
     @classmethod
-    def load(cls, path: Path = WEIGHTS) -> "Network":
+    def load(cls, path: Path, base: str, rank: int) -> "Network":
         with safe_open(path, "pt") as file, torch.random.fork_rng(devices=[]):
-            network = cls(Inventory(**json.loads(file.metadata()["inventory"])))
+            network = cls(Inventory(**json.loads(file.metadata()["inventory"])), base, rank)
             for name, value in network.named_parameters():
                 if value.requires_grad:
-                    value.data = file.get_tensor(name).float()
+                    value.data = file.get_tensor(name) * file.get_tensor(f"{name}.step")
         for name, layer in list(network.encoder.named_modules()):
             if isinstance(layer, _LowRank):
                 network.encoder.set_submodule(name, layer.merged())

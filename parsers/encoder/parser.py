@@ -6,7 +6,6 @@ from functools import cached_property
 
 from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
-from interrolang.models.hub import loading
 from interrolang.parsing import ACTS, AGAIN, RESET, Queries, Reading
 from interrolang.query.filters import OwnText
 from interrolang.query.queries import Query
@@ -15,7 +14,7 @@ from interrolang.settings import Settings
 from ..composing import compose
 from ..examples import PASTED, WHICH_WORDS
 from ..requests import Request, Span
-from .network import BASE_MODEL, Network
+from .committee import Committee
 from .newcomers import Newcomers, with_own_arguments
 from .tagging import tag_requests
 from .units import Hint, cut_units
@@ -30,18 +29,17 @@ class EncoderParser:
         self._newcomers: dict[tuple[str, ...], Newcomers] = {}
 
     @cached_property
-    def _network(self) -> Network:
-        with loading(BASE_MODEL, "parser's base model"):
-            return Network.load()
+    def _committee(self) -> Committee:
+        return Committee()
 
     def load(self) -> None:
         with self._lock:
-            _ = self._network
+            _ = self._committee
 
     def parse(self, utterance: str, language: Language) -> Reading:
         with self._lock:
-            units = cut_units(utterance, language.classes, language.columns, language.values, self._network.speller)
-            requests = tag_requests(self._network, utterance, units) if units else []
+            units = cut_units(utterance, language.classes, language.columns, language.values, self._committee.speller)
+            requests = tag_requests(self._committee, utterance, units) if units else []
             requests = [self._with_newcomer(request, language) for request in requests]
         if len(units) == 1 and units[0].hint == Hint.QUOTE:
             return Reading((Query(OwnText((str(units[0].value),)), ()),))
@@ -55,7 +53,7 @@ class EncoderParser:
         return replace(reading, doubts=_doubts(chosen, reading, language))
 
     def _with_newcomer(self, request: Request, language: Language) -> Request:
-        known = self._network.inventory.operations
+        known = self._committee.inventory.operations
         new = tuple(name for name in language.operations if name not in known)
         if new and new not in self._newcomers:
             self._newcomers[new] = Newcomers({name: language.operations[name].examples for name in new})

@@ -1,4 +1,4 @@
-"""Runs the network on one utterance."""
+"""Runs the encoders on one utterance."""
 
 from collections.abc import Sequence
 from itertools import combinations, pairwise
@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 import torch
 
 from ..requests import Request, Span
-from .network import Network
+from .committee import Committee
 from .units import Hint, Unit
 
 _WHOLE_SPANS = ("text", "text2")
@@ -16,23 +16,20 @@ _MOST_STARTS = 6
 _CLARITY_WEIGHT = 4
 
 
-def tag_requests(network: Network, utterance: str, units: Sequence[Unit]) -> list[Request]:
-    with torch.inference_mode():
-        outputs = network(**network.encode([units]))
-        by_unit = network.operation_head(outputs.states[0])
-    tags = [network.inventory.tags[index] for index in outputs.tags[0].argmax(-1).tolist()]
+def tag_requests(committee: Committee, utterance: str, units: Sequence[Unit]) -> list[Request]:
+    outputs = committee.read(units)
+    by_unit = outputs.operations
+    tags = [committee.inventory.tags[index] for index in outputs.tags.argmax(-1).tolist()]
     tags = _with_partitive(units, tags)
-    tagged = list(zip(units, tags, (outputs.continues[0] > 0).tolist(), strict=True))
-    starts = [
-        at for at in range(1, len(units)) if outputs.starts[0, at] > _LEAST_START and tags[at] not in _WHOLE_SPANS
-    ]
+    tagged = list(zip(units, tags, (outputs.continues > 0).tolist(), strict=True))
+    starts = [at for at in range(1, len(units)) if outputs.starts[at] > _LEAST_START and tags[at] not in _WHOLE_SPANS]
     requests = []
-    for start, end in _best_split(starts[:_MOST_STARTS], outputs.starts[0], by_unit):
+    for start, end in _best_split(starts[:_MOST_STARTS], outputs.starts, by_unit):
         probabilities = by_unit[start:end].mean(0).softmax(-1).tolist()
         part = tagged[start:end]
         requests.append(
             Request(
-                sorted(zip(network.inventory.operations, probabilities, strict=True), key=lambda pair: -pair[1]),
+                sorted(zip(committee.inventory.operations, probabilities, strict=True), key=lambda pair: -pair[1]),
                 _spans(utterance, part),
                 [(unit.shown, tag) for unit, tag, _ in part],
                 [_span(utterance, "", [unit]) for unit, tag, _ in part if not tag and _is_qualifier(unit)],

@@ -5,7 +5,6 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -14,12 +13,12 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from ..examples import PASTED, Example, ExampleMaker, read_lines
-from .network import BASE_MODEL, WEIGHTS, Inventory, Network, padded
+from .committee import MEMBERS, weights_of
+from .network import Inventory, Network, padded
 from .units import Unit, cut_units
 
 _BATCH_SIZE = 48
 _BATCHES_SORTED_TOGETHER = 40
-_LEARNING_RATE = 7e-4
 _WORD_DROPOUT = 0.04
 _FIRST_WORD_ID = 1004
 _IGNORED = -100
@@ -88,9 +87,9 @@ def _loss(network: Network, batch: Batch) -> Tensor:
     hidden = (torch.rand(batch["ids"].shape, device=real.device) < _WORD_DROPOUT) & (batch["ids"] >= _FIRST_WORD_ID)
     ids = batch["ids"].masked_fill(hidden & (real.sum(1, keepdim=True) > 4), network.tokenizer.mask_token_id)
     outputs = network(ids, batch["hints"], batch["firsts"])
-    same_request = (requests[:, :, None] == requests[:, None, :]).to(outputs.states.dtype)
+    same_request = (requests[:, :, None] == requests[:, None, :]).to(outputs.operations.dtype)
     sizes = same_request.sum(-1)
-    operations = network.operation_head(same_request @ outputs.states / sizes[..., None])
+    operations = same_request @ outputs.operations / sizes[..., None]
     by_unit = cross_entropy(operations[real], batch["operations"][real], label_smoothing=0.05, reduction="none")
     starts = requests.diff(prepend=requests[:, :1]) > 0
     return (
@@ -101,31 +100,33 @@ def _loss(network: Network, batch: Batch) -> Tensor:
     )
 
 
-def train(steps: int, base: str, out: Path) -> None:
+def train(name: str, steps: int) -> None:
+    member = MEMBERS[name]
     torch.manual_seed(0)
     on_gpu = torch.cuda.is_available()
     device = "cuda" if on_gpu else "cpu"
-    network = Network(take_inventory(), base).to(device).train()
+    network = Network(take_inventory(), member.base, member.rank).to(device).train()
     learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
     optimizer = torch.optim.AdamW(learned, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimizer, _LEARNING_RATE, steps, pct_start=0.08, anneal_strategy="linear"
+        optimizer, member.learning_rate, steps, pct_start=0.08, anneal_strategy="linear"
     )
     groups = DataLoader(_Examples(network, steps), batch_size=None, num_workers=4 if on_gpu else 0)
     for batch in tqdm((batch for group in groups for batch in group), total=steps, mininterval=10):
         optimizer.zero_grad()
         with torch.autocast(device, torch.bfloat16, enabled=not on_gpu and torch.cpu._is_avx512_bf16_supported()):
-            loss = _loss(network, {name: value.to(device) for name, value in batch.items()})
+            loss = _loss(network, {key: value.to(device) for key, value in batch.items()})
         loss.backward()
         torch.nn.utils.clip_grad_norm_(learned, 1.0)
         optimizer.step()
         schedule.step()
-    network.save(out)
+    network.save(weights_of(name))
 
 
 if __name__ == "__main__":
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--steps", type=int, default=5600)
-    arguments.add_argument("--base", default=BASE_MODEL, help="a local copy of the base model")
-    arguments.add_argument("--out", type=Path, default=WEIGHTS)
-    train(**vars(arguments.parse_args()))
+    arguments.add_argument("--only", choices=MEMBERS, help="one of the two encoders")
+    options = arguments.parse_args()
+    for name in [options.only] if options.only else MEMBERS:
+        train(name, options.steps)
