@@ -1,26 +1,18 @@
 """What the benchmarks on the demo model share."""
 
-import csv
 import os
 import random
 import sys
 import time
-from pathlib import Path
 
 from captum.attr import LayerIntegratedGradients
+from corpora import MODEL, read
 from transformers import pipeline
 
 from interrolang import Agent
 from interrolang.cli.source import quieten_libraries
 
-MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
-DATA = Path(__file__).parents[2] / "shared/data"
 SENTENCES, REVIEWS = "sst2/validation.csv", "imdb-cad/test_paired.csv"
-
-
-def read(name):
-    with (DATA / name).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def sample(name, count):

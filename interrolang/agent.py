@@ -14,9 +14,10 @@ from interrolang import limits
 from interrolang.answer import Answer
 from interrolang.catalogue import Language, installed_operations
 from interrolang.dialogue.gate import Gate
+from interrolang.dialogue.results import Results
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
-from interrolang.dialogue.turn import Turn
+from interrolang.dialogue.turn import ShowPreview, Turn
 from interrolang.parsing import load_parser
 from interrolang.progress import Progress, tracking
 from interrolang.query.english import subject
@@ -47,6 +48,7 @@ class Agent:
         self.parser = load_parser(settings)
         self.workspace = Workspace.load(settings)
         self.language = _language_of(self.workspace)
+        self.gate = Gate(Results(most=24, least_seconds=0.2))
 
     def with_data(self, data: Any) -> Self:
         """An agent for other data, which shares this one's models."""
@@ -88,11 +90,11 @@ class Conversation:
         """What "it" is about, in words."""
         return subject(self.state.focus) if self.state.focus else None
 
-    def ask(self, utterance: str, progress: Progress | None = None) -> Answer:
+    def ask(self, utterance: str, progress: Progress | None = None, show_preview: ShowPreview | None = None) -> Answer:
         """Never raises for a question: `status` says how it went. Another thread can watch and stop `progress`."""
         agent = self._agent
         with self._lock, tracking(progress):
-            turn = Turn(utterance, self.state, agent.workspace, agent.language, agent.parser, Gate())
+            turn = Turn(utterance, self.state, agent.workspace, agent.language, agent.parser, agent.gate, show_preview)
             answer = turn.answer()
             self.state = turn.state
             shown = utterance[: limits.UTTERANCE_CHARACTERS]

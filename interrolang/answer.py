@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from interrolang.blocks import Block, Sheet
 from interrolang.dataset.rows import Row
 from interrolang.errors import NotFoundError, Status
 from interrolang.operation import NOT_IN_RESULTS
+from interrolang.progress import each_of
 from interrolang.render.html import notebook_html
 from interrolang.render.spreadsheet import csv_bytes
 from interrolang.render.text import plain_text
@@ -49,12 +51,18 @@ class Answer:
 
 def as_result(value: Any) -> Any:
     """A result as JSON values. A field `row` becomes `id`, `split` and `texts`; `class_` becomes `class`."""
+    if isinstance(value, str | float | int):
+        return value
     if isinstance(value, Row):
         return {"id": value.id, "split": value.split, "texts": list(value.texts)}
+    if isinstance(value, list | tuple):
+        return list(map(as_result, each_of(value, "Writing the answer") if len(value) > 1000 else value))
     if dataclasses.is_dataclass(value):
-        shown = [field.name for field in dataclasses.fields(value) if field.metadata != NOT_IN_RESULTS]
-        result = {name.rstrip("_"): as_result(getattr(value, name)) for name in shown}
+        result = {key: as_result(getattr(value, name)) for key, name in _shown_fields(type(value))}  # type: ignore[arg-type]
         return {**result.pop("row", {}), **result}
-    if isinstance(value, Mapping):
-        return {key: as_result(item) for key, item in value.items()}
-    return [as_result(item) for item in value] if isinstance(value, list | tuple) else value
+    return {key: as_result(item) for key, item in value.items()} if isinstance(value, Mapping) else value
+
+
+@cache
+def _shown_fields(kind: type) -> list[tuple[str, str]]:
+    return [(own.name.rstrip("_"), own.name) for own in dataclasses.fields(kind) if own.metadata != NOT_IN_RESULTS]

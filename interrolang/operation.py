@@ -21,7 +21,7 @@ from interrolang.query.english import subject
 from interrolang.query.queries import Query, Step, Value
 from interrolang.render.text import plain_text
 from interrolang.words import Word
-from interrolang.workspace import Workspace
+from interrolang.workspace import Reader, Workspace
 
 Group = Literal["About", "Data", "Prediction", "Explanation", "Perturbation", "Correction", "Inside"]
 Top = Annotated[int, Field(ge=1, le=limits.TOP)]
@@ -79,9 +79,12 @@ class Context:
     rows: Sequence[Row] = ()
     utterance: str = ""
     previous_step: Step | None = None
+    is_preview: bool = False
 
     @property
     def subject(self) -> str:
+        if self.is_preview:
+            return "the sample"
         return self.rows[0].name if len(self.rows) == 1 and self.filter else subject(self.filter)
 
     @property
@@ -153,6 +156,8 @@ class Operation(BaseModel, ABC, Generic[Result]):
     """Whether, if it reads texts with the model, it needs predictions."""
     reads_with_model: ClassVar[bool] = True
     """Whether the answer depends on how much of a text the model reads."""
+    reads_every_row_with: ClassVar[Sequence[Reader]] = ()
+    """Until these have read the rows, the browser shows the answer for a sample."""
     answers_empty: ClassVar[bool] = False
     contrasts: ClassVar[bool] = False
     """Whether it sets texts against each other, so that in "it and id 5" both count."""

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from interrolang.dataset.rows import Row, own_text
 from interrolang.errors import NotFoundError, QueryError, UnsupportedError
 from interrolang.phrasing import listing
+from interrolang.progress import each_of
 from interrolang.query import filters as f
-from interrolang.words import Texts, phrase_pattern, plain_words
+from interrolang.words import Texts, phrase_test, plain_words
 from interrolang.workspace import Workspace
 
 _COMPARE: dict[f.Comparator, Callable[[float, float], bool]] = {
@@ -27,6 +28,19 @@ def select(filter: f.Filter | None, workspace: Workspace) -> list[Row]:
     return _Selector(workspace).select(filter or f.Split("test"), workspace.data.test)
 
 
+def select_among(filter: f.Filter, rows: Sequence[Row], workspace: Workspace) -> list[Row]:
+    return _Selector(workspace).select(filter, rows)
+
+
+def asks_the_model(filter: f.Filter | None) -> bool:
+    return any(
+        isinstance(leaf, f.Outcome)
+        or getattr(leaf, "source", "") == "predicted"
+        or getattr(leaf, "measure", "") == "confidence"
+        for leaf in f.leaves(filter)
+    )
+
+
 def _order(filter: f.Filter) -> int:
     """Within `and`: what brings rows in, then what is cheap, then what needs the model, then what picks."""
     if f.has_leaf(filter, f.Split, f.OwnText) and not (isinstance(filter, f.Not) and f.has_leaf(filter, f.OwnText)):
@@ -35,8 +49,7 @@ def _order(filter: f.Filter) -> int:
         return 4
     if f.has_leaf(filter, f.Ids):
         return 1
-    is_cheap = isinstance(filter, f.Contains | f.Column) or getattr(filter, "source", "") == "label"
-    return 2 if is_cheap or getattr(filter, "measure", "") == "words" else 3
+    return 3 if asks_the_model(filter) else 2
 
 
 class _Selector:
@@ -86,17 +99,17 @@ class _Selector:
             case f.Contains(phrase):
                 if not phrase.strip():
                     raise QueryError("There is no word to look for between the quotes.")
-                pattern = phrase_pattern(phrase)
-                return [any(map(pattern.search, row.texts)) for row in rows]
+                holds = phrase_test(phrase)
+                return [any(map(holds, row.texts)) for row in each_of(rows, "Searching the texts")]
             case f.HasClass("label", name):
                 self._workspace.require_gold()
                 return [row.gold == name for row in rows]
             case f.HasClass(_, name):
-                return [prediction.label == name for prediction in self._workspace.predict(rows)]
+                return [label == name for label in self._predicted(rows)]
             case f.Outcome(correct):
                 self._workspace.require_gold()
-                pairs = zip(rows, self._workspace.predict(rows), strict=True)
-                return [row.gold is not None and (row.gold == said.label) == correct for row, said in pairs]
+                pairs = zip(rows, self._predicted(rows), strict=True)
+                return [row.gold is not None and (row.gold == label) == correct for row, label in pairs]
             case f.Comparison(measure, comparator, value):
                 if measure == "confidence" and value > 1:
                     raise QueryError("A confidence lies between 0 and 1: write 0.9 for 90%.")
@@ -108,8 +121,12 @@ class _Selector:
 
     def _measure(self, measure: f.Measure, rows: Sequence[Row]) -> list[float]:
         if measure == "words":
-            return [len(plain_words(row.texts)) for row in rows]
-        return [prediction.confidence for prediction in self._workspace.predict(rows)]
+            return [len(plain_words(row.texts)) for row in each_of(rows, "Counting words")]
+        return list(self._workspace.model.probabilities([row.texts for row in rows]).max(axis=1, initial=0))
+
+    def _predicted(self, rows: Sequence[Row]) -> list[str]:
+        model = self._workspace.model
+        return [model.classes[best] for best in model.probabilities([row.texts for row in rows]).argmax(axis=1)]
 
     def _split(self, name: f.SplitName) -> list[Row]:
         if name == "train" and not self._data.train:
@@ -128,8 +145,10 @@ class _Selector:
         return self._own_texts.setdefault(texts, own_text(texts))
 
     def _by_id(self, ids: Sequence[f.RowId | f.IdRange], rows: Sequence[Row]) -> list[Row]:
-        source = self._data.train if rows and all(row.split == "train" for row in rows) else self._data.test
-        by_id = {str(row.id): row for row in source}
+        in_training = rows and all(row.split == "train" for row in rows)
+        source, by_id = (
+            (self._data.train, self._data.train_by_id) if in_training else (self._data.test, self._data.test_by_id)
+        )
         if missing := [id for id in ids if not isinstance(id, f.IdRange) and str(id) not in by_id]:
             numbers = [row.id for row in source if isinstance(row.id, int)]
             known = f"They run from {min(numbers)} to {max(numbers)}." if numbers else ""
@@ -141,5 +160,5 @@ class _Selector:
                 named += [row for row in source if isinstance(row.id, int) and low <= row.id <= high]
             else:
                 named.append(by_id[str(id)])
-        allowed = set(rows)
+        allowed = set(named if rows is source else rows)
         return [row for row in dict.fromkeys(named) if row in allowed]

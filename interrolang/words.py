@@ -1,7 +1,7 @@
 """What counts as a word, with its place in the original string."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import regex
@@ -96,6 +96,14 @@ def phrase_pattern(phrase: str) -> regex.Pattern[str]:
     parts = [regex.sub("['’]", "['’]", regex.escape(part)) for part in phrase.split()]
     boundary = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
     return regex.compile(boundary + r"\s+".join(parts) + boundary, regex.V1 | regex.IGNORECASE)
+
+
+def phrase_test(phrase: str) -> Callable[[str], bool]:
+    """Whether a text holds the phrase. Most texts are ruled out without the pattern, which is ten times slower."""
+    pattern = phrase_pattern(phrase)
+    # The pattern takes the Turkish dotted and dotless letters for an i, and casefold does not.
+    part = max(regex.findall("[a-hj-z0-9]*", phrase.lower()), key=len)
+    return lambda text: part in text.casefold() and pattern.search(text) is not None
 
 
 def fold(name: str) -> str:

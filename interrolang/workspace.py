@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
 from interrolang import limits
 from interrolang.dataset.corrections import Corrections, key_of, lessons
@@ -22,6 +22,7 @@ from interrolang.models.loading import load_classifier, load_rival
 from interrolang.models.masked_lm import MaskedLanguageModel
 from interrolang.models.sentence_encoder import SentenceEncoder, Vectors
 from interrolang.phrasing import counted, listing, quoted
+from interrolang.progress import ComputedOnce
 from interrolang.settings import Datasheet, Settings
 from interrolang.words import find_name
 
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from interrolang.models.anatomy import Anatomy
     from interrolang.models.hidden_states import HiddenStates
     from interrolang.models.transformer import TransformerClassifier
+
+Reader = Literal["model", "rival", "sentence_encoder", "judge"]
+"""A model that reads the data's rows, by its name in the workspace."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +115,7 @@ class Workspace:
     def corrected_copies(self) -> dict[Corrections, "Workspace"]:
         return {}
 
-    @cached_property
+    @ComputedOnce
     def rows_learned_from(self) -> list[Row]:
         """Without training data, the evaluation texts stand in for it, labelled as the model predicts."""
         if self.labelled_training_rows:
@@ -119,7 +123,7 @@ class Workspace:
         rows = self.data.test
         return [replace(row, gold=said.label) for row, said in zip(rows, self.predict(rows), strict=True)]
 
-    @cached_property
+    @ComputedOnce
     def retrainer(self) -> Retrainer:
         if not self.rows_learned_from:
             raise UnsupportedError("That needs data. Start with --train FILE or --data FILE.")
@@ -128,7 +132,7 @@ class Workspace:
             features, labels, lambda rows: self.model.probabilities([self.rows_learned_from[at].texts for at in rows])
         )
 
-    @cached_property
+    @ComputedOnce
     def refitted_head(self) -> RefittedHead:
         rows = self.labelled_training_rows
         if not rows:
@@ -160,7 +164,7 @@ class Workspace:
     def other_hidden_states(self) -> "HiddenStates":
         return type(self.hidden_states)(self.other_model or self.model)
 
-    @cached_property
+    @ComputedOnce
     def lone_words(self) -> "LoneWords":
         from interrolang.methods.inside.activations import LoneWords
 
@@ -186,6 +190,19 @@ class Workspace:
     def meanings_of(self, rows: Sequence[Row]) -> Vectors:
         """A unit vector for each."""
         return self.sentence_encoder.embed_dataset([" ".join(row.texts) for row in rows])
+
+    @ComputedOnce
+    def all_meanings(self) -> Vectors:
+        """A unit vector for each of `all_rows`."""
+        if self.original:
+            return self.original.all_meanings
+        return self.sentence_encoder.embed_for_good([" ".join(row.texts) for row in self.all_rows])
+
+    def count_unread(self, reader: Reader, rows: Sequence[Row]) -> int:
+        model = getattr(self, reader)
+        if isinstance(model, SentenceEncoder):
+            return len(model.memory.missing([" ".join(row.texts) for row in rows]))
+        return len(model.predictions.missing([row.texts for row in rows])) if model else 0
 
     def notices(self) -> Iterator[str]:
         """What the user should know about how the model and the data were loaded."""

@@ -90,6 +90,15 @@ def saved(request, tmp_path_factory):
     return folder, model, tokenizer
 
 
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    """A classifier of two classes, which also serves as a sentence encoder."""
+    folder = tmp_path_factory.mktemp("model")
+    for part in tiny("bert", classes=2):
+        part.save_pretrained(folder)
+    return folder
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright

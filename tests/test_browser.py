@@ -1,3 +1,5 @@
+import re
+import threading
 import time
 
 import pytest
@@ -121,10 +123,32 @@ def test_the_page_opens_before_the_data_is_scored_and_long_work_can_be_stopped(v
     send(page, "predict")
     expect(page.locator("#status")).to_contain_text("Running the model")
     expect(page.locator("#status progress")).to_be_visible()
-    expect(answered(page, page.get_by_role("button", name="Stop").click)).to_contain_text("Stopped")
+    expect(page.locator(".il-preview")).to_contain_text("of 100,000 texts. Of all of them, the model predicts")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(ANSWERS).last).to_contain_text(re.compile(r"Stopped.*This is a preview", re.DOTALL))
     expect(ask(page, "count")).to_contain_text("100,000")
     page.get_by_role("button", name="Next").click()
     expect(page.locator("#table")).to_contain_text("26–50 of 100,000")
+
+
+def test_the_exact_answer_replaces_the_preview(visit):
+    released = threading.Event()
+
+    def held_up(texts):
+        released.wait(60 if len(texts) > 200 else 0)
+        return toy_model(texts)
+
+    rows = [{"text": f"good {n}", "label": "positive" if n % 4 else "negative"} for n in range(1000)]
+    agent = Agent(held_up, rows, classes="negative,positive")
+    # Keeps the server from scoring the data ahead of the question.
+    agent.parser.load = lambda: released.wait(60)
+    page = visit(agent)
+    send(page, "wrong | count")
+    expect(page.locator(".il-preview")).to_contain_text("a random sample of 200 of 1,000 texts")
+    released.set()
+    expect(page.locator(ANSWERS).last).to_contain_text("250 texts of 1,000")
+    expect(page.locator(ANSWERS)).to_have_count(2)
+    assert "preview" not in page.locator("#chat").inner_text()
 
 
 def test_a_dark_phone(visit, toy):

@@ -138,12 +138,15 @@ def parse(
 
 @app.command()
 @with_source
-def index(source: Source) -> None:
+def index(
+    source: Source,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Compute on this Ray cluster.")] = None,
+) -> None:
     """Compute the predictions and embeddings of a large dataset ahead of time. It resumes where it was stopped."""
     agent = source.load_agent()
-    from interrolang.indexing import fill_cache
+    from interrolang.indexing.filling import fill_cache
 
-    print(fill_cache(agent.workspace))
+    print(fill_cache(agent.workspace, ray))
 
 
 app.command()(finetune)

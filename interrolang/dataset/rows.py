@@ -64,6 +64,14 @@ class Dataset:
         }
 
     @cached_property
+    def test_by_id(self) -> dict[str, Row]:
+        return {str(row.id): row for row in self.test}
+
+    @cached_property
+    def train_by_id(self) -> dict[str, Row]:
+        return {str(row.id): row for row in self.train}
+
+    @cached_property
     def distinct_texts(self) -> frozenset[Texts]:
         return frozenset(row.texts for rows in (self.test, self.train) for row in rows)
 
@@ -76,7 +84,7 @@ class Dataset:
         rows = [(row.id, row.split, row.texts, row.gold, dict(row.others)) for row in (*self.test, *self.train)]
         return hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:20]
 
-    @property
+    @cached_property
     def has_gold(self) -> bool:
         return any(row.gold is not None for row in self.test)
 

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from interrolang.corrected import corrected
 from interrolang.dataset.corrections import key_of
 from interrolang.dataset.rows import Row
 from interrolang.dialogue.gate import Gate
+from interrolang.dialogue.preview import previews
 from interrolang.dialogue.resolution import NoFocusError, Reply, complete, in_default_split, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
@@ -28,6 +29,7 @@ from interrolang.render.sheets import shown_sheets
 from interrolang.selection import select
 from interrolang.workspace import Workspace
 
+ShowPreview = Callable[[Sequence[Block]], None]
 _OFFERED = 3
 _logger = logging.getLogger("interrolang")
 
@@ -36,12 +38,21 @@ class Turn:
     """Used once. It collects the answer as it goes, so that a late failure keeps the early steps."""
 
     def __init__(
-        self, utterance: str, state: State, workspace: Workspace, language: Language, parser: Parser, gate: Gate
+        self,
+        utterance: str,
+        state: State,
+        workspace: Workspace,
+        language: Language,
+        parser: Parser,
+        gate: Gate,
+        show_preview: ShowPreview | None = None,
     ) -> None:
         self.state = state
         self.unused: Sequence[str] = ()
         """What was said and could not be applied."""
         self._gate = gate
+        self._show_preview = show_preview
+        self._preview: list[Block] = []
         self._utterance = utterance
         self._loaded = workspace
         self._sheets: list[Sheet] = []
@@ -64,6 +75,7 @@ class Turn:
             self._respond()
         except InterroLangError as error:
             self._say(error.status, str(error))
+            self._blocks += self._preview if isinstance(error, StoppedError) else []
         except Exception as error:
             _logger.exception("Internal error")
             self._say(
@@ -133,6 +145,8 @@ class Turn:
         previous = self.state.last.steps[-1] if self.state.last else None
         if any(operation.group != "About" for operation in operations):
             self.state = self.state.having_asked(query)
+        if self._show_preview:
+            self._look_ahead(query, operations, self._show_preview)
         context = self._context = Context(
             self._workspace,
             self._language.operations,
@@ -153,10 +167,17 @@ class Turn:
             except InterroLangError as error:
                 self._results.append({"op": operation.name, "status": error.status})
                 self._say(error.status, str(error))
+        self._preview = []
         if any(operation.reads_with_model for operation in operations):
             self._blocks += unread_parts(context, self._blocks[start:])
         if self.state.corrections and any(operation.group not in ("About", "Correction") for operation in operations):
             self._blocks.append(Text(corrections_note(context), aside=True))
+
+    def _look_ahead(self, query: Query, operations: Sequence[Operation[Any]], show: ShowPreview) -> None:
+        if all(operation.scope is not Scope.NO_TEXTS for operation in operations):
+            for blocks in previews(query.filter, operations, self._workspace):
+                self._preview = blocks
+                show(blocks)
 
     def _brought_up_to_date(self, context: Context) -> Context:
         """The next step sees what a correction has changed."""

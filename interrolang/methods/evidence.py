@@ -11,7 +11,7 @@ from interrolang.methods.attribution.scoring import score_words
 from interrolang.methods.english import is_content_word
 from interrolang.methods.passage import Passage
 from interrolang.models.classifier import Classifier, Prediction, log_odds
-from interrolang.words import Texts, Word, phrase_pattern, plain_words
+from interrolang.words import Texts, Word, phrase_test, plain_words
 
 _FEW, _MOST_NAMED = 3, 5
 _LARGER_DELETIONS = (8, 12, 20, 30, 50)
@@ -65,8 +65,8 @@ def similar_case(row: Row, deciding: Sequence[Word], pool: Sequence[Row]) -> tup
     """Of the texts that hold one of the deciding words, the one with most else in common; and that word."""
     own = _content_words(row)
     for word in (word.text for word in deciding if is_content_word(word.text)):
-        pattern = phrase_pattern(word)
-        others = (other for other in pool if other.texts != row.texts and any(map(pattern.search, other.texts)))
+        holds = phrase_test(word)
+        others = (other for other in pool if other.texts != row.texts and any(map(holds, other.texts)))
         if holding := list(islice(others, _CASES_COMPARED)):
             theirs = map(_content_words, holding)
             return holding[int(np.argmax([len(own & words) / len(own | words) for words in theirs]))], word

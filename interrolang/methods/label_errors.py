@@ -1,19 +1,19 @@
 """Which label fits each text, by three judges that err in different ways."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from interrolang.methods.metrics import Integers
 from interrolang.models.classifier import Floats, softmax
 from interrolang.models.sentence_encoder import Vectors
-from interrolang.progress import report
+from interrolang.progress import each_of, report
 from interrolang.words import Texts, plain_words, searchable_words
 
 _RIDGE = 4.0
 _SMOOTHING = 0.5
 _PULL = 0.3
-_WEIGHED_ON = 20_000
+_WEIGHED_ON, _PART = 20_000, 10_000
 
 
 def likely_labels(texts: Sequence[Texts], meanings: Vectors, gold: Integers, probabilities: Floats) -> Floats:
@@ -34,13 +34,21 @@ def likely_labels(texts: Sequence[Texts], meanings: Vectors, gold: Integers, pro
 
 def _by_meaning(meanings: Vectors, wanted: Floats) -> Floats:
     """Ridge regression, whose prediction without a row follows from the row's leverage."""
-    centred = meanings - meanings.mean(axis=0)
-    features = np.hstack(
-        [centred / max(float(np.linalg.norm(centred, axis=1).mean()), 1e-6), np.ones((len(meanings), 1))]
-    )
-    solved = features @ np.linalg.inv(features.T @ features + _RIDGE * np.eye(features.shape[1]))
-    leverage = (solved * features).sum(axis=1, keepdims=True)
-    return np.asarray((solved @ (features.T @ wanted) - leverage * wanted) / (1 - leverage))
+    centre, parts = meanings.mean(axis=0), [slice(at, at + _PART) for at in range(0, len(meanings), _PART)]
+    spread = max(sum(np.linalg.norm(meanings[part] - centre, axis=1).sum() for part in parts) / len(meanings), 1e-6)
+
+    def in_turn() -> Iterator[tuple[Floats, Floats]]:
+        for part in parts:
+            report("Weighing the labels")
+            yield (
+                np.pad((meanings[part] - centre) / spread, ((0, 0), (0, 1)), constant_values=1).astype(float),
+                wanted[part],
+            )
+
+    inverse = np.linalg.inv(sum((x.T @ x for x, _ in in_turn()), _RIDGE * np.eye(len(centre) + 1)))
+    weights = inverse @ sum(x.T @ y for x, y in in_turn())
+    with_leverage = ((x, y, (x @ inverse * x).sum(axis=1, keepdims=True)) for x, y in in_turn())
+    return np.vstack([(x @ weights - leverage * y) / (1 - leverage) for x, y, leverage in with_leverage])
 
 
 def _by_words(texts: Sequence[Texts], wanted: Floats) -> Floats:
@@ -51,7 +59,7 @@ def _by_words(texts: Sequence[Texts], wanted: Floats) -> Floats:
         words = plain_words(text)
         return searchable_words([*words, *map(" ".join, zip(["^", *words], words, strict=False)), "^"], parts=False)
 
-    holds = CountVectorizer(analyzer=terms).fit_transform(texts).tocsr()
+    holds = CountVectorizer(analyzer=terms).fit_transform(each_of(texts, "Weighing the labels")).tocsr()
     # A term that no other row has tells nothing.
     holds = holds[:, np.asarray(holds.sum(axis=0)).ravel() > 1]
     counts = np.asarray(holds.T @ wanted)

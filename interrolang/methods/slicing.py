@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from interrolang.dataset.rows import Row
 from interrolang.methods.metrics import Integers
-from interrolang.progress import report
+from interrolang.progress import each_of, report
 from interrolang.query import filters as f
 from interrolang.words import plain_words, searchable_words
 
@@ -45,22 +45,25 @@ def plain_groups(rows: Sequence[Row]) -> Iterator[Group]:
         for _, members in _members([row.others.get(column, "").strip().casefold()] for row in rows):
             spelled = rows[members[0]].others.get(column, "").strip()
             yield Group("column", f"{column} = {spelled}", members, f.Column(column, spelled))
-    words = [plain_words(row.texts) for row in rows]
-    lengths = np.array(list(map(len, words)))
+    lengths, whole = np.zeros(len(rows), int), set[str]()
+    for at, row in enumerate(each_of(rows, "Counting words")):
+        words = plain_words(row.texts)
+        lengths[at] = len(words)
+        whole.update(words)
     bounds = np.unique(np.quantile(lengths, np.linspace(0.05, 0.95, 10), method="lower")).tolist()
     for bound in bounds:
         short, long = np.flatnonzero(lengths <= bound), np.flatnonzero(lengths > bound)
         yield Group("length", f"at most {bound} words", short, f.Comparison("words", "<=", bound))
         yield Group("length", f"over {bound} words", long, f.Comparison("words", ">", bound))
-    whole = {word for own in words for word in searchable_words(own, parts=False)}
-    for word, members in _members(searchable_words(own) & whole for own in words):
+    whole = searchable_words(whole, parts=False)
+    for word, members in _members(searchable_words(plain_words(row.texts)) & whole for row in rows):
         yield Group("word", word, members, f.Contains(word))
 
 
 def _members(keys_by_row: Iterable[Iterable[str]]) -> Iterator[tuple[str, Integers]]:
     members = defaultdict(list)
     for position, keys in enumerate(keys_by_row):
-        if position % 5000 == 0:
+        if position % 1000 == 0:
             report("Sorting the texts into groups")
         for key in keys:
             members[key].append(position)

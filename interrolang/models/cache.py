@@ -11,7 +11,6 @@ from pathlib import Path
 
 from interrolang import limits
 
-_KEYS_AT_ONCE = 10_000
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 _logger = logging.getLogger("interrolang")
 
@@ -50,22 +49,26 @@ class Shelf:
         self.problem: str | None = None
         """Why the last results were not stored."""
 
+    @property
+    def exists(self) -> bool:
+        return bool(self._path and os.path.isfile(self._path))  # noqa: PTH113  Path's raises in a forbidden folder.
+
     def get(self, keys: Sequence[str]) -> dict[str, bytes]:
+        """Takes at most 32,766 keys, which is SQLite's limit."""
         found: dict[str, bytes] = {}
-        if not (keys and self._path and self._path.is_file()):
+        if not (keys and self._path and self.exists):
             return found
         with self._guarded(self._path), closing(sqlite3.connect(self._path, timeout=30)) as connection:
             # Damage can turn a value into text that is not UTF-8.
             connection.text_factory = bytes
-            for start in range(0, len(keys), _KEYS_AT_ONCE):
-                by_hash = {_hashed(key): key for key in keys[start : start + _KEYS_AT_ONCE]}
-                marks = ",".join("?" * len(by_hash))
-                rows = connection.execute(f"SELECT * FROM results WHERE key IN ({marks})", list(by_hash))
-                found |= {
-                    by_hash[key]: value
-                    for key, value, check in rows
-                    if isinstance(value, bytes) and zlib.crc32(key + value) == check
-                }
+            by_hash = {_hashed(key): key for key in keys}
+            marks = ",".join("?" * len(by_hash))
+            rows = connection.execute(f"SELECT * FROM results WHERE key IN ({marks})", list(by_hash))
+            found = {
+                by_hash[key]: value
+                for key, value, check in rows
+                if isinstance(value, bytes) and zlib.crc32(key + value) == check
+            }
             self._path.touch()
         return found
 

@@ -16,24 +16,6 @@ from interrolang.query import filters as f
 from interrolang.query.queries import Query, Step
 
 _ALWAYS_ALLOWED = ("help", "define", "smalltalk")
-_RESULTS_KEPT = 5000
-
-
-@dataclass
-class Results:
-    """What was computed about single texts, which many participants ask alike."""
-
-    kept: dict[tuple[object, ...], Any] = field(default_factory=dict)
-
-    def of(self, operation: Operation[Any], context: Context) -> Any:
-        if len(context.rows) != 1 or operation.scope is not Scope.EACH or context.workspace.corrections:
-            return operation.run(context)
-        key = (repr(operation), str(context.filter), id(context.workspace))
-        if (result := self.kept.get(key)) is None:
-            result = operation.run(context)
-            if len(self.kept) < _RESULTS_KEPT:
-                self.kept[key] = result
-        return result
 
 
 @dataclass
@@ -43,7 +25,6 @@ class ConditionGate(Gate):
 
     operations: Operations
     allowed: Sequence[str]
-    results: Results
     item: Row | None
     hidden: frozenset[str]
     """The item sets that are still to be guessed."""
@@ -67,7 +48,9 @@ class ConditionGate(Gate):
         return replace(query, filter=filter_for([self.item])) if self.item and by_text and not query.filter else query
 
     def perform(self, operation: Operation[Any], context: Context) -> tuple[Any, list[Block]]:
-        result = self.results.of(operation, context)
+        # Many participants ask alike about one text, and such a result is small.
+        is_shared = len(context.rows) == 1 and operation.scope is Scope.EACH and not context.workspace.corrections
+        result = self.results.of(operation, context) if is_shared else operation.run(context)
         if operation.name == "help" and self.item:
             return result, [blind_text(f"Ask in your own words. {self._choices()}")]
         if operation.name == "help":

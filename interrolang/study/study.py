@@ -12,6 +12,7 @@ from interrolang import limits
 from interrolang.agent import Agent
 from interrolang.answer import Answer
 from interrolang.dataset.rows import Row, own_text, wording_of
+from interrolang.dialogue.results import Results
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.turn import Turn
@@ -21,7 +22,7 @@ from interrolang.phrasing import quoted
 from interrolang.progress import Progress, tracking
 from interrolang.store.database import Database
 from interrolang.store.runs import Run, open_run
-from interrolang.study.gates import BlindGate, ConditionGate, Results
+from interrolang.study.gates import BlindGate, ConditionGate
 from interrolang.study.items import draw_items
 from interrolang.study.provenance import provenance
 from interrolang.study.reading import ScriptError, ScriptFile, read_script, step_place
@@ -36,7 +37,7 @@ class Study:
     def __init__(self, file: ScriptFile, agent: Agent) -> None:
         self.name, self.script, self.agent = file.path.stem, file.script, agent
         self._text = file.text
-        self._results = Results()
+        self._results = Results(most=5000)
         self._workspaces = {frozenset[str](): agent.workspace}
         self._available = [
             name for name, kind in agent.language.operations.items() if kind.is_available(agent.workspace)
@@ -77,8 +78,8 @@ class Study:
         hidden = frozenset(step.items for step in ahead if isinstance(step, Guess))
         operations, allowed = self.agent.language.operations, self.script.allowed(page.condition, self._available)
         if page.item and isinstance(page.step, Guess):
-            return BlindGate(operations, allowed, self._results, own_text(page.item.texts), hidden)
-        return ConditionGate(operations, allowed, self._results, page.item, hidden)
+            return BlindGate(self._results, operations, allowed, own_text(page.item.texts), hidden)
+        return ConditionGate(self._results, operations, allowed, page.item, hidden)
 
     def starters(self, gate: ConditionGate) -> list[Suggestion]:
         return gate.starters(starters(self.agent.workspace, gate.operations))

@@ -120,7 +120,7 @@ class _Page:
 
     def _polled(self, request: gr.Request) -> Updates:
         visitor = self._visitors.of(request.session_hash)
-        if progress := visitor.progress:
+        if (progress := visitor.progress) and not visitor.has_new_preview:
             return {self._status: panels.status(visitor.conversation.focus, progress)}
         return self._view(visitor)
 
@@ -146,7 +146,7 @@ class _Page:
         return self._view(visitor, **({"value": ""} if clears_box else {}))
 
     def _view(self, visitor: Visitor, **box: Any) -> Updates:
-        progress = visitor.progress
+        progress, visitor.has_new_preview = visitor.progress, False
         return {
             self._chat: self._messages(visitor),
             self._status: panels.status(visitor.conversation.focus, progress),
@@ -165,6 +165,8 @@ class _Page:
             messages.append(_message("user", panels.question(exchange.question)))
             if exchange.answer_html is not None:
                 messages.append(_message("assistant", panels.answer(exchange, visitor), exchange.suggestions))
+            elif exchange.preview_html is not None:
+                messages.append(_message("assistant", panels.preview(exchange.preview_html)))
         return messages
 
 

@@ -1,5 +1,6 @@
 """The parts of the page around the chat, as HTML."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from interrolang.agent import Agent
@@ -40,6 +41,10 @@ def answer(exchange: Exchange, visitor: Visitor) -> str:
     return _render("answer", exchange, visitor.file_key, ASPECTS)
 
 
+def preview(html: str) -> str:
+    return _render("preview", html)
+
+
 def status(focus: str | None, progress: Progress | None = None) -> str:
     return _render("status", focus and shorten(focus, 120), progress)
 
@@ -47,13 +52,14 @@ def status(focus: str | None, progress: Progress | None = None) -> str:
 def data_table(agent: Agent, search: str, page: int) -> str:
     rows = agent.workspace.data.test
     needle = search.strip().casefold()
-    found = [(at, row) for at, row in enumerate(rows) if not needle or _matches(row, needle)]
-    found.sort(key=lambda pair: str(pair[1].id) != needle)
+    found: Sequence[int] = range(len(rows))
+    if needle:
+        found = sorted((at for at in found if _matches(rows[at], needle)), key=lambda at: str(rows[at].id) != needle)
     last_page = max(0, len(found) - 1) // PAGE_SIZE
     page = min(max(page, 0), last_page)
     shown = [
-        (at, row, [shorten(text, 140) for text in row.texts])
-        for at, row in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]
+        (at, rows[at], [shorten(text, 140) for text in rows[at].texts])
+        for at in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]
     ]
     return _render("data_table", shown, len(found), page * PAGE_SIZE, page, last_page)
 

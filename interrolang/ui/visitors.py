@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from interrolang import limits
 from interrolang.agent import Agent
-from interrolang.blocks import Sheet, Text
+from interrolang.blocks import Block, Sheet, Text
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
 from interrolang.store.record import ASPECTS
@@ -25,6 +25,7 @@ class Exchange:
     number: int
     question: str
     answer_html: str | None = None
+    preview_html: str | None = None
     suggestions: tuple[str, ...] = ()
     sheets: Sequence[Sheet] = ()
     logged_as: int | None = None
@@ -37,6 +38,7 @@ class Visitor:
         """Stands in the addresses of this visitor's files."""
         self.progress: Progress | None = None
         """Set while a question is being answered."""
+        self.has_new_preview = False
         self._chat_log = log
         self.start_over(agent)
 
@@ -71,9 +73,12 @@ class Visitor:
             progress.stop_requested = True
 
     def _answer(self, exchange: Exchange, utterance: str, progress: Progress) -> None:
+        def show_preview(blocks: Sequence[Block]) -> None:
+            exchange.preview_html, self.has_new_preview = answer_html(blocks), True
+
         log = self._log
         try:
-            answer = self.conversation.ask(utterance, progress)
+            answer = self.conversation.ask(utterance, progress, show_preview)
             exchange.suggestions, exchange.sheets = tuple(answer.suggestions), answer.sheets
             exchange.answer_html = answer_html(answer.blocks, answer.understood, answer.query)
             if log:

@@ -6,6 +6,7 @@ from interrolang.blocks import Bar, Block, Chart, Reveals, Text
 from interrolang.methods.english import is_content_word
 from interrolang.operation import Context, Operation, Order, Scope, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing, quoted
+from interrolang.progress import each_of
 from interrolang.query.filters import Contains
 from interrolang.words import plain_form, plain_words, without_addresses
 
@@ -29,7 +30,11 @@ class Keywords(Operation[WordCounts]):
     top: Top = 10
 
     def run(self, context: Context) -> WordCounts:
-        counts = Counter(plain_form(word) for row in context.rows for word in plain_words(without_addresses(row.texts)))
+        spellings, counts = Counter[str](), Counter[str]()
+        for row in each_of(context.rows, "Counting words"):
+            spellings.update(plain_words(without_addresses(row.texts)))
+        for word, count in spellings.items():
+            counts[plain_form(word)] += count
         sign = -1 if self.order == "most" else 1
         words = (word for word in counts if is_content_word(word) and any(map(str.isalpha, word)))
         ranked = sorted(words, key=lambda word: (sign * counts[word], word))

@@ -6,7 +6,7 @@ from interrolang.blocks import Block, Reveals, Sheet, Table, Text
 from interrolang.dataset.rows import filter_for
 from interrolang.operation import Context, Items, Mentions, Operation, RowItem, Scope, Suggestion, Top, suggestion
 from interrolang.phrasing import capitalised, counted
-from interrolang.query import filters as f
+from interrolang.selection import asks_the_model
 
 from ..sheets import sheet_of
 from ..wording import excerpt, with_probability
@@ -49,7 +49,7 @@ class Show(Operation[Items[Shown]]):
         columns: dict[str, list[str]] = {"id": [row.short_name for row in rows], "Text": [excerpt(row) for row in rows]}
         if context.workspace.data.has_gold:
             columns["Gold label"] = [row.gold or "" for row in rows]
-        if any(map(_asks_the_model, f.leaves(context.filter))):
+        if asks_the_model(context.filter):
             columns["Prediction"] = [with_probability(prediction) for prediction in context.workspace.predict(rows)]
         yield Table(list(columns), list(zip(*columns.values(), strict=True)))
 
@@ -68,8 +68,3 @@ class Show(Operation[Items[Shown]]):
     def suggest(self, result: Items[Shown], context: Context) -> Iterator[Suggestion]:
         row = result.items[0].row
         yield suggestion(f"What does the model predict for {row.name}?", filter_for([row]), "predict")
-
-
-def _asks_the_model(leaf: f.Leaf) -> bool:
-    by_confidence = isinstance(leaf, f.Comparison | f.Extreme) and leaf.measure == "confidence"
-    return by_confidence or isinstance(leaf, f.Outcome) or (isinstance(leaf, f.HasClass) and leaf.source == "predicted")

@@ -27,6 +27,7 @@ class Similar(EachText[Neighbours]):
     examples = ["Show me texts like id 8"]
     reads_with_model = False
     explains_blind = True
+    reads_every_row_with = ("sentence_encoder",)
     texts_shown = 3
 
     top: Top = 3
@@ -36,10 +37,10 @@ class Similar(EachText[Neighbours]):
         pool = workspace.all_rows
         if all(other is row for other in pool):
             raise NotFoundError("There are no other texts to compare with.")
-        scores = np.clip(
-            workspace.meanings_of(pool) @ workspace.sentence_encoder.embed([" ".join(row.texts)])[0], -1, 1
-        )
-        nearest = [index for index in np.argsort(-scores, kind="stable")[: self.top + 1] if pool[index] is not row]
+        scores = np.clip(workspace.all_meanings @ workspace.sentence_encoder.embed([" ".join(row.texts)])[0], -1, 1)
+        close = np.flatnonzero(scores >= np.sort(scores)[-self.top - 1 :][0])
+        ranked = close[np.argsort(-scores[close], kind="stable")][: self.top + 1]
+        nearest = [index for index in ranked if pool[index] is not row]
         return Neighbours(row, [Match(pool[index], float(scores[index])) for index in nearest[: self.top]])
 
     def describe_item(self, item: Neighbours, context: Context) -> Iterator[Block]:

@@ -6,6 +6,7 @@ import numpy as np
 from interrolang.blocks import Bar, Block, Chart, Reveals, Text
 from interrolang.operation import NOT_IN_RESULTS, Context, Operation, Scope, Suggestion, suggestion
 from interrolang.phrasing import capitalised, counted
+from interrolang.progress import each_of
 from interrolang.query.filters import Extreme
 from interrolang.words import plain_words
 
@@ -34,7 +35,7 @@ class Stats(Operation[Statistics]):
 
     def run(self, context: Context) -> Statistics:
         lengths, vocabulary = [], set[str]()
-        for row in context.rows:
+        for row in each_of(context.rows, "Counting words"):
             words = plain_words(row.texts)
             lengths.append(len(words))
             vocabulary.update(map(str.casefold, words))

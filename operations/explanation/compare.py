@@ -44,6 +44,7 @@ class Compare(Operation[SideBySide | Disagreement]):
     examples = ["Compare id 8 and id 3"]
     scope = Scope.FOCUS
     contrasts = True
+    reads_every_row_with = ("rival",)
 
     def run(self, context: Context) -> SideBySide | Disagreement:
         rows, has_second = context.rows, context.workspace.rival is not None

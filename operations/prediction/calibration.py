@@ -49,6 +49,7 @@ class Calibration(Operation[Calibrated]):
     purpose = "check whether the confidence is honest"
     examples = ["Is the model well calibrated?"]
     needs_gold = True
+    reads_every_row_with = ("model",)
 
     def run(self, context: Context) -> Calibrated:
         outcomes = Outcomes.of(context)

@@ -27,6 +27,7 @@ class Confusion(Operation[Matrix]):
     purpose = "show which classes get confused"
     examples = ["Show the confusion matrix"]
     needs_gold = True
+    reads_every_row_with = ("model",)
 
     def run(self, context: Context) -> Matrix:
         outcomes = Outcomes.of(context)

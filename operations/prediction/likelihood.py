@@ -15,6 +15,7 @@ class Likelihood(Operation[Items[Predicted]]):
     purpose = "give the probabilities"
     examples = ["How sure is it about id 8?"]
     scope = Scope.FOCUS
+    reads_every_row_with = ("model",)
 
     class_: ClassName = None
 

@@ -39,6 +39,7 @@ class Mistakes(Operation[Errors]):
     purpose = "show the model's mistakes"
     examples = ["What does it get wrong?"]
     needs_gold = True
+    reads_every_row_with = ("model",)
 
     top: Top = 5
 

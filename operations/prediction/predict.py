@@ -40,6 +40,7 @@ class Predict(Operation[Items[Predicted]]):
     purpose = "give the prediction"
     examples = ["What does the model say about id 8?"]
     scope = Scope.FOCUS
+    reads_every_row_with = ("model",)
 
     def run(self, context: Context) -> Items[Predicted]:
         return predict_rows(context)

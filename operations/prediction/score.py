@@ -68,6 +68,7 @@ class Score(Operation[Scores]):
     purpose = "score the model"
     examples = ["How accurate is the model?"]
     needs_gold = True
+    reads_every_row_with = ("model",)
 
     average: Average | None = None
     by: str | None = None

@@ -63,6 +63,7 @@ class Slices(Operation[WeakSpots]):
     purpose = "find where the model is weak"
     examples = ["Where is the model weak?"]
     needs_gold = True
+    reads_every_row_with = ("model", "sentence_encoder")
 
     def run(self, context: Context) -> WeakSpots:
         outcomes = Outcomes.of(context)

@@ -10,6 +10,7 @@ from interrolang.dataset.rows import Row, filter_for, wording_of
 from interrolang.methods.label_errors import likely_labels
 from interrolang.operation import Context, Mentions, Operation, RowItem, Suggestion, Top, suggestion
 from interrolang.phrasing import counted, listing, percent
+from interrolang.progress import each_of
 
 from ..sampling import first_holding
 from ..sheets import sheet_of
@@ -45,6 +46,7 @@ class Suspects(Operation[Doubts]):
     purpose = "find likely label errors"
     examples = ["Which labels look wrong?"]
     needs_gold = True
+    reads_every_row_with = ("model", "judge")
 
     top: Top = 5
 
@@ -125,8 +127,8 @@ class _Finding(RowItem):
 def _copies(rows: Sequence[Row], everything: Sequence[Row]) -> dict[Row, tuple[Row, ...]]:
     """For each of `rows` that has a copy, all the rows with its wording."""
     by_wording = defaultdict(list)
-    for row in everything:
-        by_wording[wording_of(row)].append(row)
+    for row in each_of(everything, "Looking for copies"):
+        by_wording[" ".join(wording_of(row))].append(row)
     groups = {row: group for group in map(tuple, by_wording.values()) if group[1:] for row in group}
     return {row: groups[row] for row in rows if row in groups}
 

@@ -1,0 +1,33 @@
+"""The latest results that took long, for whoever asks the same again."""
+
+import threading
+import time
+from collections import OrderedDict
+from typing import Any
+
+from interrolang.operation import Context, Operation, Scope
+
+
+class Results:
+    def __init__(self, most: int, least_seconds: float = 0) -> None:
+        self._most, self._least_seconds = most, least_seconds
+        self._kept: OrderedDict[object, Any] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def of(self, operation: Operation[Any], context: Context) -> Any:
+        if operation.scope is Scope.NO_TEXTS:
+            return operation.run(context)
+        rows = tuple(row if row.split else row.texts for row in context.rows)
+        key = (operation.name, operation.model_dump_json(exclude_unset=True), context.filter, rows, context.workspace)
+        with self._lock:
+            if (result := self._kept.get(key)) is not None:
+                self._kept.move_to_end(key)
+                return result
+        started = time.perf_counter()
+        result = operation.run(context)
+        if time.perf_counter() - started >= self._least_seconds:
+            with self._lock:
+                self._kept[key] = result
+                if len(self._kept) > self._most:
+                    self._kept.popitem(last=False)
+        return result
