@@ -12,7 +12,7 @@ from interrolang.errors import InterroLangError, QueryError, SetupError
 from interrolang.phrasing import listing
 from interrolang.query.filters import HasClass, OwnText
 from interrolang.query.grammar import NotAQueryError, read_queries
-from interrolang.query.queries import Query, Step, queries_source
+from interrolang.query.queries import Query, Step, Value, queries_source
 from interrolang.settings import Settings
 
 # Turns that name no operation. A parser gives them as the only step of a query.
@@ -43,6 +43,12 @@ class Reading:
     typed: bool = False
     bare_number: int | None = None
     """In "what about 50?", the number: it is read as an id, but the last request may give it another meaning."""
+    narrows: bool = False
+    """Whether an elliptical turn's filter adds to the last one, as in "keep only the short ones"."""
+    has_count: bool = True
+    """If not, "and the shortest?" takes as many texts as the last request did."""
+    only_top: Value | None = None
+    """In "only three words", the count: the last request is meant again, if it has one."""
 
     @property
     def act(self) -> str | None:

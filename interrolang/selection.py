@@ -153,12 +153,13 @@ class _Selector:
             numbers = [row.id for row in source if isinstance(row.id, int)]
             known = f"They run from {min(numbers)} to {max(numbers)}." if numbers else ""
             raise NotFoundError(f"There is no id {listing(missing, 'or')}. {known}".strip())
-        named: list[Row] = []
-        for id in ids:
+        named: dict[Row, None] = {}
+        for id in dict.fromkeys(ids):
             if isinstance(id, f.IdRange):
                 low, high = sorted((id.first, id.last))
-                named += [row for row in source if isinstance(row.id, int) and low <= row.id <= high]
+                rows_within = each_of(source, "Finding the ids")
+                named |= {row: None for row in rows_within if isinstance(row.id, int) and low <= row.id <= high}
             else:
-                named.append(by_id[str(id)])
+                named[by_id[str(id)]] = None
         allowed = set(named if rows is source else rows)
-        return [row for row in dict.fromkeys(named) if row in allowed]
+        return [row for row in named if row in allowed]

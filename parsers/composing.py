@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from interrolang.catalogue import Argument, Language, arguments_of
-from interrolang.methods.english import FUNCTION_WORDS
 from interrolang.operation import Scope
 from interrolang.parsing import ACTS, AGAIN, MORE, Reading
 from interrolang.query import filters as f
@@ -13,6 +11,7 @@ from interrolang.query.queries import UNSAID, Query, Step, Value
 from interrolang.words import find_name
 
 from .examples import WHICH_WORDS
+from .follow_ups import with_follow_up_readings
 from .numbers import read_number
 from .requests import Request, Span
 from .selecting import PICKS, SELECTING_TAGS, FilterBuilder, class_named
@@ -58,15 +57,8 @@ def compose(requests: Sequence[tuple[str, Request]], language: Language) -> Read
         else:
             queries.append(Query(_own_filter(part, parts[position + 1 :]), (part.step,)))
     unused = tuple(said for part in parts for said in part.unused)
-    return Reading(tuple(queries), unused=unused, bare_number=_bare_number(*requests[0]))
-
-
-def _bare_number(name: str, request: Request) -> int | None:
-    if name != AGAIN or [span.tag for span in request.spans] != ["id"]:
-        return None
-    before = next((word for (word, _), (_, tag) in pairwise(request.words) if tag == "id"), "and")
-    number = read_number(request.spans[0].mended)
-    return number if isinstance(number, int) and before in FUNCTION_WORDS | {"try", "meant", "say"} else None
+    reading = Reading(tuple(queries), unused=unused)
+    return with_follow_up_readings(reading, requests[0][1]) if len(requests) == 1 else reading
 
 
 def _with_term(step: Step, term: str, language: Language) -> Step:
@@ -120,7 +112,8 @@ def _part(name: str, request: Request, language: Language) -> _Part:
     # Where no one text can be meant, "it" is the model.
     implied = _IMPLIED.get(name, set()) | ({"it"} if scope is Scope.MANY else set())
     spans = [span for span in request.spans if span.tag not in implied]
-    spans = [_retagged(span, name, takes, spans) for span in spans]
+    ends = any(word.startswith(("end", "finish")) for word, tag in request.words if not tag)
+    spans = [_retagged(span, name, takes, spans, ends) for span in spans]
     arguments, unused = _arguments(name, [span for span in spans if span.tag not in SELECTING_TAGS], takes, language)
     counts = [read_number(span.mended) for span in spans if span.tag == "n"]
     count = int(counts[0]) if counts and counts[0] else None
@@ -150,7 +143,7 @@ def _takes(name: str, language: Language) -> dict[str, Argument]:
     return {key: value for operation in language.operations.values() for key, value in arguments_of(operation).items()}
 
 
-def _retagged(span: Span, name: str, takes: dict[str, Argument], spans: Sequence[Span]) -> Span:
+def _retagged(span: Span, name: str, takes: dict[str, Argument], spans: Sequence[Span], ends: bool) -> Span:
     """Sends a count or a class to the place that this operation has for it."""
     tags = [other.tag for other in spans]
     picks = any(tag in PICKS for tag in tags)
@@ -162,6 +155,8 @@ def _retagged(span: Span, name: str, takes: dict[str, Argument], spans: Sequence
     by_class = any(tag.startswith("metric=") and tag != "metric=accuracy" for tag in tags)
     if span.tag == "label" and by_class and "class" in takes and not {"class", "not"} & set(tags):
         return replace(span, tag="class")
+    if span.tag == "with" and name == "whatif" and not {"replace", "remove", "append"} & set(tags) and ends:
+        return replace(span, tag="append")
     if span.tag == "class" and "class" not in takes:
         return replace(span, tag="label")
     return span

@@ -56,6 +56,34 @@ DIALOGUES = {
     ],
     "words matter in the focus": [("id 2 | show", "id 2 | show"), ("which words matter most?", "id 2 | attribute")],
     "starting over": [("id 1 | show", "id 1 | show"), ("go back to the whole dataset", None), ("why?", None)],
+    "a bare question is about the focus": [
+        ("which texts mention the plot?", 'contains "plot" | show'),
+        ("how many are there?", 'contains "plot" | count'),
+        ("id 3 | predict", "id 3 | predict"),
+        ("what's the right answer?", "id 3 | labels"),
+        ("how many texts are there?", "count"),
+    ],
+    "narrowing without a pronoun": [
+        ("label positive | show", "label positive | show"),
+        ("narrow that to horror", 'label positive and column "genre" = "horror" | show'),
+    ],
+    "a plural of a value": [("how many comedies are there?", 'column "genre" = "comedy" | count')],
+    "a method of another operation": [
+        ("id 1 | rationale", "id 1 | rationale"),
+        ("use LIME instead", "id 1 | attribute method=lime"),
+    ],
+    "another word for an edit": [
+        ('id 0 | whatif replace="good" with="bad"', 'id 0 | whatif replace="good" with="bad"'),
+        ('try "fine" instead', 'id 0 | whatif replace="good" with="fine"'),
+    ],
+    "the count carries over": [
+        ("show the longest text", "highest 1 words | show"),
+        ("and the shortest?", "lowest 1 words | show"),
+    ],
+    "only so many": [
+        ("id 1 | attribute method=occlusion", "id 1 | attribute method=occlusion"),
+        ("only three words please", "id 1 | attribute method=occlusion top=3"),
+    ],
     "typed previous": [
         ("wrong | count", "wrong | count"),
         ("previous and words > 6 | show", "wrong and words > 6 | show"),

@@ -78,7 +78,11 @@ def test_during_a_long_pass_others_are_answered_or_can_stop_and_stopping_ends_th
 
 def test_a_slow_result_is_kept_but_not_past_a_correction():
     model = Slow(0.25)
-    agent = Agent(model, [{**row, "text": f"{row['text']} w{n % 150}"} for n, row in enumerate(ROWS[:300])], classes="negative,positive")
+    agent = Agent(
+        model,
+        [{**row, "text": f"{row['text']} w{n % 150}"} for n, row in enumerate(ROWS[:300])],
+        classes="negative,positive",
+    )
     chat = agent.conversation()
     first, read = chat.ask("score | important").results, model.read
     assert (agent.conversation().ask("score | important").results, model.read) == (first, read)

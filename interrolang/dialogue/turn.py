@@ -13,9 +13,10 @@ from interrolang.catalogue import Language
 from interrolang.corrected import corrected
 from interrolang.dataset.corrections import key_of
 from interrolang.dataset.rows import Row
+from interrolang.dialogue.ellipsis import Reply, complete, refines
 from interrolang.dialogue.gate import Gate
 from interrolang.dialogue.preview import previews
-from interrolang.dialogue.resolution import NoFocusError, Reply, complete, in_default_split, resolve, with_fresh_sample
+from interrolang.dialogue.resolution import NoFocusError, in_default_split, resolve, with_fresh_sample
 from interrolang.dialogue.state import State
 from interrolang.dialogue.suggestions import starters
 from interrolang.dialogue.wording import corrections_note, in_english, step_in_english, unread_parts
@@ -106,7 +107,7 @@ class Turn:
                 "I did not understand that as a question about this model or its data. To classify a text of your "
                 "own, put it in quotes. For everything that you can ask, type help.",
             )
-        elif reading.doubts:
+        elif reading.doubts and not refines(reading, before, self._language):
             self._ask_which(reading.doubts)
         elif reading.act == RESET:
             self.state = State(history=before.history, corrections=before.corrections)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from interrolang.errors import InterroLangError, SetupError, first_line
@@ -28,10 +29,36 @@ def ready(model: Any) -> Any:
 
 
 @contextmanager
+def offline_if_unreachable(name: str) -> Iterator[None]:
+    """Without a network, the Hub's client would retry each file for 25 seconds before it takes the copy on disk."""
+    from huggingface_hub import constants
+
+    if constants.HF_HUB_OFFLINE or Path(name).is_dir() or _hub_answers():
+        yield
+        return
+    with _one_at_a_time:
+        constants.HF_HUB_OFFLINE = True
+        try:
+            yield
+        finally:
+            constants.HF_HUB_OFFLINE = False
+
+
+def _hub_answers() -> bool:
+    from huggingface_hub import constants, get_session
+
+    try:
+        get_session().head(constants.ENDPOINT, timeout=constants.HF_HUB_ETAG_TIMEOUT, follow_redirects=False)
+    except Exception:  # noqa: BLE001  The client's versions raise the errors of different libraries.
+        return False
+    return True
+
+
+@contextmanager
 def loading(name: str, role: str) -> Iterator[None]:
     report(f"Loading the {role} (the first use downloads it)")
     try:
-        with _one_at_a_time:
+        with _one_at_a_time, offline_if_unreachable(name):
             yield
     except InterroLangError:
         raise

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from interrolang.models.cache import Shelf, files_revision
-from interrolang.models.hub import best_device, loading, ready
+from interrolang.models.hub import best_device, loading, offline_if_unreachable, ready
 from interrolang.models.memory import Memory
 from interrolang.progress import report
 
@@ -56,7 +56,7 @@ class SentenceEncoder:
         memory = Memory[str](np.float32, _REMEMBERED_TEXTS)
         if self.is_of_the_dataset:
             # If the model cannot be found, loading it will say so.
-            with suppress(OSError, ValueError):
+            with suppress(OSError, ValueError), offline_if_unreachable(self.name):
                 kind = "rough-embeddings" if self._rough else "embeddings"
                 memory.keep_on(Shelf(kind, files_revision(self.name, is_loaded=False)), self.is_of_the_dataset)
         return memory

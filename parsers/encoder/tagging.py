@@ -20,7 +20,7 @@ def tag_requests(committee: Committee, utterance: str, units: Sequence[Unit]) ->
     outputs = committee.read(units)
     by_unit = outputs.operations
     tags = [committee.inventory.tags[index] for index in outputs.tags.argmax(-1).tolist()]
-    tags = _with_partitive(units, tags)
+    tags = _without_articles(units, _with_partitive(units, tags))
     tagged = list(zip(units, tags, (outputs.continues > 0).tolist(), strict=True))
     starts = [at for at in range(1, len(units)) if outputs.starts[at] > _LEAST_START and tags[at] not in _WHOLE_SPANS]
     requests = []
@@ -47,6 +47,16 @@ def _with_partitive(units: Sequence[Unit], tags: list[str]) -> list[str]:
             and not any(tags[: at + 1])
         ):
             return [*tags[:at], "those", *tags[at + 1 :]]
+    return tags
+
+
+def _without_articles(units: Sequence[Unit], tags: list[str]) -> list[str]:
+    """Who asks for texts that mention the plot searches for "plot", unless they call it a phrase or quote it."""
+    words = ["", *(unit.shown for unit in units)]
+    for at in range(len(units) - 1):
+        starts_search = tags[at : at + 2] == ["contains"] * 2 and (not at or tags[at - 1] != "contains")
+        if starts_search and units[at].shown == "the" and words[at] not in ("phrase", "words", "expression", "string"):
+            tags[at] = ""
     return tags
 
 

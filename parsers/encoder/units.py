@@ -75,10 +75,14 @@ def _key(name: str) -> str:
     return " ".join(regex.findall(r"\p{L}\d\b|[\p{L}\p{M}]+|\d+", fold(name))) or name
 
 
+def _plurals(name: str) -> tuple[str, str]:
+    return f"{name}s", regex.sub(r"(?<=[^aeiou])y$", "ies", regex.sub(r"(?<=s|x|ch|sh)$", "es", name))
+
+
 def _with_names(units: list[Unit], names: dict[str, tuple[Hint, str]]) -> list[Unit]:
     """Joins the words of each name into one unit, the longest name first."""
     forms = {**{key.replace(" ", ""): name for key, name in names.items()}, **names}
-    forms = {**{f"{key}s": name for key, name in forms.items()}, **forms}
+    forms = {**{plural: name for key, name in forms.items() for plural in _plurals(key)}, **forms}
     longest = 2 * max((len(key.split()) for key in names), default=0) + 1
     joined, position = [], 0
     while position < len(units):

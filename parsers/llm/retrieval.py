@@ -34,7 +34,7 @@ class Shots:
         own = (_shot(Example(text, requests=[(0, kind.name)]), language) for kind in unmet for text in kind.examples)
         self._shots = list({shot.utterance: shot for shot in (*made, *own) if shot}.values())
         self._encoder = encoder
-        self._vectors = encoder.embed([shot.utterance for shot in self._shots])
+        self._vectors = encoder.embed_dataset([shot.utterance for shot in self._shots])
 
     def nearest(self, utterance: str, count: int) -> list[Shot]:
         """The nearest first."""
