@@ -9,7 +9,7 @@ from interrolang import Agent, InterroLangError
 from interrolang.indexing.filling import fill_cache
 from interrolang.progress import Progress
 
-QUERIES = ("predict", "id 1 | attribute", "id 1 | attribute method=integrated_gradients")
+QUERIES = ("predict", "id 1 | attribute", "id 1 | attribute method=integrated_gradients", "important")
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_changed_model_gets_no_stale_answer(tiny_folder, cache, tmp_path):
 def test_what_a_visitor_types_or_teaches_stays_off_the_disk(tiny_folder, cache):
     agent, _ = started(tiny_folder)
     chat = agent.conversation()
-    assert chat.ask('text "my secret" | predict | attribute').status == "ok"
+    assert chat.ask('text "my secret" | predict | attribute | important').status == "ok"
     assert not cache.exists()
     before = result_of(agent, "predict")
     assert chat.ask("id 0..3 | learn | predict").status == "ok"

@@ -61,7 +61,11 @@ def agent():
         (lambda n: ("why " * n)[:n], limits.UTTERANCE_CHARACTERS, "limit of 50,000"),
         (lambda n: "‘" * n, limits.UTTERANCE_CHARACTERS, "limit of 50,000"),
         (lambda n: "9" * n, limits.UTTERANCE_CHARACTERS, "limit of 50,000"),
-        (lambda n: f'contains "{"a " * (n // 2 - 10)}"'.ljust(n - 7) + "| count", limits.UTTERANCE_CHARACTERS, "limit of"),
+        (
+            lambda n: f'contains "{"a " * (n // 2 - 10)}"'.ljust(n - 7) + "| count",
+            limits.UTTERANCE_CHARACTERS,
+            "limit of",
+        ),
         (lambda n: f"{'(' * n}id 1{')' * n} | count", limits.QUERY_NESTING, "at most 50"),
         (lambda n: f"{'not ' * n}id 1 | count", limits.QUERY_NESTING, "at most 50"),
         (lambda n: " | ".join(["count"] * n), limits.STEPS_IN_A_TURN, "at most 20"),

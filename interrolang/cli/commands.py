@@ -21,6 +21,7 @@ from interrolang.cli.source import (
     PortFlag,
     PublicFlag,
     Source,
+    loading_for_good,
     quieten_libraries,
     with_source,
 )
@@ -54,9 +55,11 @@ def serve(
     Access(password, public).check_address(host)
     print("Loading the model and the data…", file=sys.stderr)
     open_browser = browser and sys.stdout.isatty()
-    source.load_agent().launch(
-        host=host, port=port, password=password, public=public, open_browser=open_browser, log=db if log else None
-    )
+    agent = source.load_agent()
+    with loading_for_good():
+        from interrolang.ui.server import serve
+
+    serve(agent, host, port, password, public, open_browser, log=db if log else None)
 
 
 @app.command()

@@ -1,11 +1,12 @@
 """The flags that say what to explain, declared once for all commands."""
 
 import functools
+import gc
 import inspect
 import os
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -56,8 +57,8 @@ class Source:
         return {name: value for name, value in asdict(self).items() if value}
 
     def load_agent(self) -> "Agent":
-        quieten_libraries()
-        with redirect_stdout(sys.stderr):
+        with loading_for_good(), redirect_stdout(sys.stderr):
+            quieten_libraries()
             from interrolang.agent import Agent
 
             agent = Agent(**self.settings())
@@ -79,6 +80,17 @@ def with_source(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """Searching the libraries and the rows for garbage would take a quarter of the start, and pause the chat later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def quieten_libraries() -> None:

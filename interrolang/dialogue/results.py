@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from typing import Any
 
-from interrolang.operation import Context, Operation, Scope
+from interrolang.operation import Context, Operation
 
 
 class Results:
@@ -15,7 +15,8 @@ class Results:
         self._lock = threading.Lock()
 
     def of(self, operation: Operation[Any], context: Context) -> Any:
-        if operation.scope is Scope.NO_TEXTS:
+        # These read the utterance and the last step, which the key does not hold.
+        if operation.group == "About":
             return operation.run(context)
         rows = tuple(row if row.split else row.texts for row in context.rows)
         key = (operation.name, operation.model_dump_json(exclude_unset=True), context.filter, rows, context.workspace)

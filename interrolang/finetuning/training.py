@@ -11,9 +11,10 @@ from tqdm import tqdm
 
 from interrolang.errors import SetupError
 from interrolang.finetuning.examples import Examples
+from interrolang.models.first_token import first_token_only
 from interrolang.models.hub import best_device, loading
 from interrolang.models.loading import load_tokenizer
-from interrolang.models.speedups import first_token_only, has_fast_bfloat16
+from interrolang.models.speedups import has_fast_bfloat16
 from interrolang.models.transformer import max_tokens_of
 
 BATCH_SIZE = 32

@@ -11,7 +11,7 @@ import numpy as np
 
 from interrolang.methods.passage import LONG, Passage
 from interrolang.models.classifier import Classifier, Floats, log_odds
-from interrolang.words import Word, plain_form, standing_alone
+from interrolang.words import Texts, Word, plain_form, standing_alone
 
 _WORDS_READ_IN_TESTS = 30_000
 _TESTS_A_WORD, _TESTS_A_WORD_WHEN_LONG = 8, 4
@@ -46,8 +46,9 @@ def word_effects(
     places = _places(passages)
     if not places:
         return []
-    leans = _leans(model.probabilities([passage.original for passage in passages]))
-    words = list(places) if commonest else _likeliest_first(model, places, leans, targets, len(passages[0].texts))
+    originals = [passage.original for passage in passages]
+    leans = _leans(model.probabilities(originals))
+    words = list(places) if commonest else _likeliest_first(model, places, leans, targets, originals)
     is_long = np.mean([len(passage) for passage in passages]) > LONG
     chance, budget = random.Random(0), _WORDS_READ_IN_TESTS
     tests: dict[str, list[int]] = {}
@@ -57,7 +58,9 @@ def word_effects(
         if (budget := budget - sum(len(passages[text]) for text in tests[word])) < 0:
             break
     variants = [passages[text].without(places[word][text]) for word, texts in tests.items() for text in texts]
-    after = np.split(_leans(model.try_out(variants, rough=True)), np.cumsum([len(texts) for texts in tests.values()]))
+    after = np.split(
+        _leans(model.try_out_once(variants, originals)), np.cumsum([len(texts) for texts in tests.values()])
+    )
     return [
         _effect(word, places[word], texts, leans[texts] - without)
         for (word, texts), without in zip(tests.items(), after, strict=False)
@@ -79,13 +82,13 @@ def _leans(probabilities: Floats) -> Floats:
 
 
 def _likeliest_first(
-    model: Classifier, places: dict[str, _Places], leans: Floats, targets: Sequence[int], fields: int
+    model: Classifier, places: dict[str, _Places], leans: Floats, targets: Sequence[int], texts: Sequence[Texts]
 ) -> list[str]:
     """Two cheap signs take turns: how the texts with the word lean, and how the word leans alone."""
     words = list(places)[:_TRIED_ALONE]
     weights = np.array([_weight(len(places[word])) for word in words])[:, None]
     in_texts = np.array([leans[list(places[word])].mean(axis=0) for word in words]) - leans.mean(axis=0)
-    alone = _leans(model.try_out([standing_alone(word, fields) for word in words], rough=True))
+    alone = _leans(model.try_out_once([standing_alone(word, len(texts[0])) for word in words], texts))
     signs = np.hstack([(sign * weights)[:, targets] for sign in (in_texts, alone - np.median(alone, axis=0))])
     return [words[at] for at in dict.fromkeys(chain(*np.argsort(-signs, axis=0, kind="stable").tolist()))]
 

@@ -1,6 +1,7 @@
 """The one path to the model's predictions."""
 
 import copy
+import hashlib
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -50,7 +51,8 @@ class Classifier(ABC):
 
     def _forget(self) -> None:
         self.predictions = Memory[Texts](np.float64, _REMEMBERED_TEXTS)
-        self.attributions = Memory[tuple[Texts, object]](np.float64, _REMEMBERED_ATTRIBUTIONS)
+        self.attributions = Memory[tuple[tuple[Texts, ...], object]](np.float64, _REMEMBERED_ATTRIBUTIONS)
+        """By the texts that they explain, and all else that they depend on."""
 
     def keep_on_disk(self, is_of_the_dataset: Callable[[Texts], bool]) -> None:  # noqa: B027
         """Only a model whose revision is known can."""
@@ -112,6 +114,12 @@ class Classifier(ABC):
         for positions, batch in tracked(self._run(list(places), rough), len(places), "Trying changed texts"):
             probabilities[list(positions)] = batch
         return probabilities[[places[text] for text in texts]]
+
+    def try_out_once(self, variants: Sequence[Texts], of: Sequence[Texts]) -> Floats:
+        """Rough probabilities of many variants `of` some texts, remembered as a whole."""
+        key = tuple(of), hashlib.sha256(repr(variants).encode(errors="surrogatepass")).hexdigest()
+        (flat,) = self.attributions.recall([key], lambda _: [([0], [self.try_out(variants, rough=True).ravel()])])
+        return flat.reshape(len(variants), len(self.classes))
 
     def representations(self, texts: Sequence[Texts]) -> Any:
         """What the model's last, linear layer reads, with a row for each text. The matrix may be sparse."""

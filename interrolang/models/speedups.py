@@ -1,8 +1,7 @@
 """Ways to run a model in less time."""
 
-import platform
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -13,28 +12,10 @@ Model = TypeVar("Model", bound=nn.Module)
 
 _TYPICAL_ROWS = 512
 _NARROW = 128
-# For heads that read the first token alone: the encoder's layers, and the last module of one that mixes tokens.
-_FIRST_TOKEN_HEADS = {
-    "BertForSequenceClassification": ("encoder.layer", "attention.output"),
-    "DistilBertForSequenceClassification": ("transformer.layer", "sa_layer_norm"),
-    "ElectraForSequenceClassification": ("encoder.layer", "attention.output"),
-    "RobertaForSequenceClassification": ("encoder.layer", "attention.output"),
-    "XLMRobertaForSequenceClassification": ("encoder.layer", "attention.output"),
-}
-
-
-def first_token_only(model: Any) -> AbstractContextManager[Any]:
-    """While entered, the last layer's feed-forward part skips the tokens that the head will not read."""
-    if type(model).__name__ not in _FIRST_TOKEN_HEADS or model.config.chunk_size_feed_forward:
-        return nullcontext()
-    layers, last_mixing = _FIRST_TOKEN_HEADS[type(model).__name__]
-    module = model.base_model.get_submodule(layers)[-1].get_submodule(last_mixing)
-    hook: AbstractContextManager[Any] = module.register_forward_hook(lambda _, __, states: states[:, :1])
-    return hook
 
 
 def frozen_for_speed(model: Model, device: str) -> Model:
-    """On an x86 CPU, sends the linear layers to oneDNN. Torch's default, MKL, runs at half its speed on AMD chips."""
+    """With AVX-512, sends the linear layers to oneDNN. Torch's default, MKL, has half its speed on AMD chips."""
     model.to(device).eval().requires_grad_(False)
     if device == "cpu" and _has_onednn():
         for module in model.modules():
@@ -69,7 +50,7 @@ def has_fast_bfloat16() -> bool:
 
 
 def _has_onednn() -> bool:
-    return platform.machine().lower() in ("x86_64", "amd64") and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and hasattr(torch.ops.mkldnn, "_linear_pointwise")
 
 
 def _product(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:

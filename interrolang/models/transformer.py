@@ -17,13 +17,16 @@ from interrolang.errors import SetupError, UnsupportedError
 from interrolang.models.architectures import ARCHITECTURES
 from interrolang.models.cache import Shelf
 from interrolang.models.classifier import Batch, Classifier, tracked
+from interrolang.models.first_token import first_token_attends, first_token_only
 from interrolang.models.hub import best_device
 from interrolang.models.memory import Memory
 from interrolang.models.recorded_facts import recorded_facts
-from interrolang.models.speedups import first_token_only, frozen_for_speed, precision
+from interrolang.models.speedups import frozen_for_speed, precision
 from interrolang.words import Span, Texts
 
 _TOKENISED_AT_ONCE = 4096
+_MOST_PADDING = 1 / 16
+"""Of a full batch. Past it, starting another costs less."""
 _UNLIMITED = 1_000_000
 _REPRESENTATIONS_KEPT = 250_000
 Encoding = dict[str, list[int]]
@@ -95,7 +98,7 @@ class TransformerClassifier(Classifier):
         revision = f"{self.files_revision or self._content_revision()} {reading}"
         self.predictions.keep_on(Shelf("predictions", revision), is_of_the_dataset)
         self._represented.keep_on(Shelf("representations", revision), is_of_the_dataset)
-        self.attributions.keep_on(Shelf("attributions", revision), lambda key: is_of_the_dataset(key[0]))
+        self.attributions.keep_on(Shelf("attributions", revision), lambda key: all(map(is_of_the_dataset, key[0])))
 
     def _content_revision(self) -> str:
         steps = self._tokenizer.backend_tokenizer
@@ -156,7 +159,8 @@ class TransformerClassifier(Classifier):
 
         def read(network: Any, inputs: Inputs) -> torch.Tensor:
             seen: list[torch.Tensor] = []
-            with head.register_forward_pre_hook(lambda _, states: seen.append(states[0])):
+            hook = head.register_forward_pre_hook(lambda _, states: seen.append(states[0]))
+            with hook, first_token_attends(network, inputs["attention_mask"]):
                 network(**inputs)
             if seen[0].dim() == 2:
                 return seen[0].clone()
@@ -170,7 +174,7 @@ class TransformerClassifier(Classifier):
 
     def _run(self, texts: Sequence[Texts], rough: bool) -> Iterator[Batch]:
         def read(network: Any, inputs: Inputs) -> torch.Tensor:
-            with precision(network, rough):
+            with precision(network, rough), first_token_attends(network, inputs["attention_mask"]):
                 logits: torch.Tensor = network(**inputs).logits
             return logits.cpu().double().softmax(dim=-1)
 
@@ -208,13 +212,16 @@ class TransformerClassifier(Classifier):
         # Encoder-decoder heads need the same number of end tokens in every row.
         end_id = config.eos_token_id if config.is_encoder_decoder else -1
         kinds = [(ids.count(end_id), 0 if self._pads else len(ids)) for ids in token_ids]
-        batch: list[int] = []
+        batch, tokens = list[int](), 0
         for index in sorted(range(len(token_ids)), key=lambda index: (kinds[index], len(token_ids[index]))):
-            full = (len(batch) + 1) * len(token_ids[index]) > self.batch_tokens
+            length = len(token_ids[index])
+            size, padding = (len(batch) + 1) * length, len(batch) * length - tokens
+            full = size > self.batch_tokens or padding > self.batch_tokens * _MOST_PADDING
             if batch and (full or kinds[index] != kinds[batch[0]]):
                 yield batch
-                batch = []
+                batch, tokens = [], 0
             batch.append(index)
+            tokens += length
         yield batch
 
     def as_tensors(self, encodings: Sequence[Encoding]) -> Inputs:

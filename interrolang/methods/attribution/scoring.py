@@ -52,7 +52,7 @@ def score_words(passage: Passage, target: int, method: Method = DEFAULT_METHOD) 
         scores = Scores(by_deleting(passage, target)) if by_deleting else _through_tokens(passage, target, method)
         yield [0], [np.append(scores.by_word, np.nan if scores.convergence_error is None else scores.convergence_error)]
 
-    key = (passage.original, (_code_revision(), method, target, tuple(word.end for word in passage.words)))
+    key = ((passage.original,), (_code_revision(), method, target, tuple(word.end for word in passage.words)))
     (values,) = passage.model.attributions.recall([key], compute)
     return Scores(values[:-1].copy(), None if np.isnan(values[-1]) else float(values[-1]))
 
