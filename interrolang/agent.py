@@ -2,10 +2,11 @@
 
 import copy
 import os
+import pickle
 import threading
+import zlib
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
@@ -46,15 +47,16 @@ class Agent:
         columns = {"text": text, "label": label, "id": id, "classes": classes, "label_map": label_map}
         settings = load_settings(config, model=model, data=data, train=train, **columns, **other_settings)
         self.parser = load_parser(settings)
-        self.workspace = Workspace.load(settings)
-        self.language = _language_of(self.workspace)
+        self._work_on(Workspace.load(settings))
+
+    def _work_on(self, workspace: Workspace) -> None:
+        self.workspace, self.language = workspace, _language_of(workspace)
         self.gate = Gate(Results(most=24, least_seconds=0.2))
 
     def with_data(self, data: Any) -> Self:
         """An agent for other data, which shares this one's models."""
         other = copy.copy(self)
-        other.workspace = self.workspace.with_data(data)
-        other.language = _language_of(other.workspace)
+        other._work_on(self.workspace.with_data(data))
         return other
 
     @property
@@ -81,7 +83,8 @@ class Conversation:
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._lock = threading.Lock()
-        self._transcript: deque[tuple[str, Answer]] = deque(maxlen=limits.TURNS_SAVED)
+        self._transcript: deque[bytes] = deque(maxlen=limits.TURNS_SAVED)
+        """Packed, which takes a tenth of the memory."""
         self._turns = 0
         self.state = State()
 
@@ -98,14 +101,17 @@ class Conversation:
             answer = turn.answer()
             self.state = turn.state
             shown = utterance[: limits.UTTERANCE_CHARACTERS]
-            self._transcript.append((shown, replace(answer, results=[], sheets=())))
+            self._transcript.append(
+                zlib.compress(pickle.dumps((shown, answer.blocks, answer.understood, answer.query)))
+            )
             self._turns += 1
         return answer
 
     def to_html(self) -> str:
         """The conversation so far, as a page that needs no other file."""
         workspace, turns = self._agent.workspace, list(self._transcript)
-        sections = [(question, answer_html(a.blocks, a.understood, a.query)) for question, a in turns]
+        unpacked = (pickle.loads(zlib.decompress(turn)) for turn in turns)
+        sections = [(question, answer_html(*shown)) for question, *shown in unpacked]
         cut = f" (the last {len(turns):,} of {self._turns:,} turns)" if self._turns > len(turns) else ""
         return document_html(f"Questions to {workspace.model_name} on {workspace.data_name}{cut}", sections)
 

@@ -84,6 +84,10 @@ class Chart(_Block):
     full: float | None = None
     """The value of a full bar; by default the largest."""
 
+    @property
+    def largest(self) -> float:
+        return self.full or max(abs(bar.value) for bar in self.bars) or 1
+
 
 @dataclass(frozen=True)
 class Series:

@@ -16,6 +16,7 @@ from interrolang.dataset.corrections import Corrections
 from interrolang.dataset.rows import Row, filter_for
 from interrolang.errors import NotFoundError, QueryError, UnsupportedError
 from interrolang.phrasing import counted
+from interrolang.progress import in_parts
 from interrolang.query import filters as f
 from interrolang.query.english import subject
 from interrolang.query.queries import Query, Step, Value
@@ -247,7 +248,7 @@ class EachText(Operation[Items[Item]], Generic[Item]):
         if not context.is_sized and len(rows) > max(2 * self.texts_shown, self.texts_sampled):
             rows = random.Random(0).sample(rows, max(self.texts_shown, self.texts_sampled))
         self.refuse_too_many(rows)
-        return Items([self.examine(row, context) for row in rows])
+        return Items([self.examine(row, context) for (row,) in in_parts(rows, 1, "Going through the texts")])
 
     def describe(self, result: Items[Item], context: Context) -> Iterator[Block]:
         items = result.items

@@ -53,6 +53,11 @@ def standing_alone(phrase: str, fields: int) -> Texts:
     return (*[" "] * (fields - 1), phrase)
 
 
+def as_inputs(texts: Iterable[Texts]) -> list[str | Texts]:
+    """As tokenizers and functions take them: a string, or a pair."""
+    return [text[0] if len(text) == 1 else text for text in texts]
+
+
 def plain_words(texts: Texts) -> list[str]:
     """The words without the marks."""
     return [word for text in texts for word in _WORDS.findall(text)]

@@ -189,19 +189,19 @@ class Workspace:
 
     def meanings_of(self, rows: Sequence[Row]) -> Vectors:
         """A unit vector for each."""
-        return self.sentence_encoder.embed_dataset([" ".join(row.texts) for row in rows])
+        return self.sentence_encoder.embed_dataset([row.joined for row in rows])
 
     @ComputedOnce
     def all_meanings(self) -> Vectors:
         """A unit vector for each of `all_rows`."""
         if self.original:
             return self.original.all_meanings
-        return self.sentence_encoder.embed_for_good([" ".join(row.texts) for row in self.all_rows])
+        return self.sentence_encoder.embed_for_good([row.joined for row in self.all_rows])
 
     def count_unread(self, reader: Reader, rows: Sequence[Row]) -> int:
         model = getattr(self, reader)
         if isinstance(model, SentenceEncoder):
-            return len(model.memory.missing([" ".join(row.texts) for row in rows]))
+            return len(model.memory.missing([row.joined for row in rows]))
         return len(model.predictions.missing([row.texts for row in rows])) if model else 0
 
     def notices(self) -> Iterator[str]:

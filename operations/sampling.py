@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
 from interrolang.dataset.rows import Row
+from interrolang.progress import each_of
 from interrolang.words import plain_words
 
 # No model reads much more than this of one text.
@@ -17,7 +18,7 @@ def across_classes(rows: Sequence[Row]) -> Iterator[Row]:
     by_label = defaultdict(list)
     for row in random.Random(0).sample(rows, len(rows)):
         by_label[row.gold].append(row)
-    return filter(None, chain.from_iterable(zip_longest(*by_label.values())))
+    return each_of(list(filter(None, chain.from_iterable(zip_longest(*by_label.values())))), "Choosing texts")
 
 
 def first_holding(rows: Iterable[Row], words: int, least: int) -> list[Row]:

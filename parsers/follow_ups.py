@@ -26,15 +26,21 @@ def with_follow_up_readings(reading: Reading, request: Request) -> Reading:
     step, tags = query.steps[0], {span.tag for span in request.spans}
     if step.operation == AGAIN:
         narrows = bool(_NARROWING.intersection(words)) and "instead" not in words
-        return replace(reading, narrows=narrows, bare_number=_bare_number(request), has_count=bool(tags & {"n", "top"}))
-    if query.filter not in (None, f.Previous()) or "all" in tags:
+        return replace(
+            reading, narrows=narrows, bare_number=_bare_number(request), has_count=bool(tags & {"n", "top", "single"})
+        )
+    if query.filter not in (None, f.Previous()) or tags & {"all", "nth", "edit"}:
         return reading
     if step.operation in _BARE and query.filter is None and set(words) <= _FILLERS | _BARE[step.operation]:
         is_bare_plural = step.operation == "labels" and set(words) <= _FILLERS | {"labels"}
         pointer = f.Previous(plural=step.operation == "count" or not {"labels", "answers"}.isdisjoint(words))
         return reading if is_bare_plural else replace(reading, given_focus=(Query(pointer, (step,)),))
     if {"only", "just"}.intersection(words[:2]) and len(words) <= 6 and set(step.arguments) <= {"top"}:
-        return replace(reading, only_top=step.arguments.get("top") or (1 if words[-1] == "one" else None))
+        return replace(
+            reading,
+            only_top=step.arguments.get("top")
+            or (1 if words[-1] == "one" and not {"this", "that"} & {*words} else None),
+        )
     return reading
 
 

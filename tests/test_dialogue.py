@@ -80,6 +80,7 @@ DIALOGUES = {
         ("show the longest text", "highest 1 words | show"),
         ("and the shortest?", "lowest 1 words | show"),
     ],
+    "just one from a list": [("id 6, 2, 4 | show", "id 6, 2, 4 | show"), ("just show the second one", "id 2 | show")],
     "only so many": [
         ("id 1 | attribute method=occlusion", "id 1 | attribute method=occlusion"),
         ("only three words please", "id 1 | attribute method=occlusion top=3"),

@@ -122,7 +122,8 @@ def test_data_that_cannot_be_used(tmp_path, content, message):
 
 @pytest.mark.parametrize("rows", [ROWS[:1], ROWS[:30]], ids=["one row", "one class"])
 def test_no_operation_fails_on_the_least_data(tiny_folder, rows):
-    agent = Agent(tiny_folder, rows, train=rows, classes="negative,positive", judge_model=str(tiny_folder))
+    helpers = dict.fromkeys(("judge_model", "similarity_model"), str(tiny_folder))
+    agent = Agent(tiny_folder, rows, train=rows, classes="negative,positive", **helpers)
     for name, kind in installed_operations().items():
         answer = agent.conversation().ask(f"id 0 | {name}" if kind.scope.name == "EACH" else name)
         assert answer.status != "error", (name, answer.text)

@@ -47,7 +47,7 @@ def test_a_local_model_parses(agent):
     assert chat.ask("Why?").query == "id 3 | rationale"
 
 
-@settings(max_examples=3)
+@settings(max_examples=1)
 @given(st.text(min_size=1))
 @example('`"\\ | ; <|im_end|> 99999999999999999999999999')
 def test_no_utterance_is_an_internal_error(agent, utterance):

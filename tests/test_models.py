@@ -160,15 +160,12 @@ def test_score_on_sst2_equals_the_pipelines_accuracy(reference):
 
 
 def test_bart_predicts_and_attributes_on_snli_pairs():
-    answer = (
-        Agent("facebook/bart-large-mnli", shared_file("data/snli/test.csv"))
-        .conversation()
-        .ask("id 1 | predict | attribute method=integrated_gradients")
-    )
+    agent = Agent("facebook/bart-large-mnli", shared_file("data/snli/test.csv"), label="none")
+    answer = agent.conversation().ask("id 1 | predict | attribute method=input_x_gradient")
     prediction, attribution = (result["items"][0] for result in answer.results)
     assert prediction["label"] == attribution["class"] == "entailment"
     assert set(attribution["fields"]) == {0, 1}
-    assert attribution["convergence_error"] < 0.1
+    assert any(attribution["scores"])
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")

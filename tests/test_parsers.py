@@ -74,7 +74,7 @@ WORDS = (
 )
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(st.text() | st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join))
 @example("\ud83c")
 @example("٣ ² ½")

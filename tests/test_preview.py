@@ -60,9 +60,29 @@ def test_whatever_needs_every_row_has_a_preview_and_then_the_exact_answer(query,
     assert (answer.query, answer.text) == (exact.query, exact.text.replace("toy_model, and", "<lambda>, and"))
 
 
-@pytest.mark.parametrize("query", ["count", "id 0..20 | score", "random 50 | predict", "id 3 | relabel", "datasheet"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "count",
+        "id 0..20 | score",
+        "random 50 | predict",
+        "id 3 | relabel",
+        "datasheet",
+        "lowest 1 confidence | rationale",
+    ],
+)
 def test_what_needs_few_rows_has_none(query):
     assert asked(query)[0] == []
+
+
+def test_a_question_that_will_be_refused_reads_no_row():
+    agent = Agent(toy_model, ROWS, label="none")
+    assert agent.conversation().ask("score", show_preview=pytest.fail).status == "unsupported"
+
+
+def test_the_sample_is_not_given_out_as_the_dataset():
+    previews, answer, *_ = asked("count | score")
+    assert ("dataset has" in previews[0], "dataset has 10,000" in answer.text) == (False, True)
 
 
 def test_rows_that_are_already_read_have_none():

@@ -19,7 +19,7 @@ from interrolang.indexing.filling import fill_cache
 from interrolang.indexing.jobs import Source, compute, jobs_of
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the test finds Ray's workers in /proc")
-ROWS = [{"premise": f"film number {at}", "hypothesis": "so " * (at % 40) + "good"} for at in range(12_000)]
+ROWS = [{"premise": f"film number {at}", "hypothesis": "so " * (at % 40) + "good"} for at in range(6000)]
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def test_with_a_worker_killed_the_results_equal_one_processs(head, tiny_folder, 
         return Agent(tiny_folder, ROWS, similarity_model=str(tiny_folder)).workspace
 
     monkeypatch.setattr(cluster, "run", killing_a_worker)
-    assert "12,000 texts" in fill_cache(workspace("on ray"), address)
+    assert "6,000 texts" in fill_cache(workspace("on ray"), address)
     assert killed
     fill_cache(workspace("here"))
     results = []

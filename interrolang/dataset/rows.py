@@ -23,6 +23,11 @@ class Row:
     others: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def joined(self) -> str:
+        """What a sentence encoder reads."""
+        return " ".join(self.texts)
+
+    @property
     def name(self) -> str:
         if self.split is None:
             return "this text"

@@ -77,7 +77,8 @@ def _as_meant(filter: f.Filter | None, reading: Reading, last: Query) -> f.Filte
     is_new = not set(map(_kind, f.conjuncts(filter))) & set(map(_kind, f.conjuncts(last.filter)))
     names_texts = any(f.has_leaf(own, f.Ids, f.OwnText, f.Previous, f.Split) for own in (filter, last.filter))
     if reading.narrows and filter and last.filter and is_new and not names_texts:
-        return f.join(f.And, [f.Previous(plural=True), filter])
+        is_picked = f.has_leaf(last.filter, f.Random, f.Extreme)
+        return f.join(f.And, [f.Previous(plural=True) if is_picked else last.filter, filter])
     return filter
 
 

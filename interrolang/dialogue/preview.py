@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from statistics import fmean
@@ -18,6 +18,7 @@ from interrolang.query import filters as f
 from interrolang.selection import asks_the_model, select, select_among
 from interrolang.workspace import Reader, Workspace
 
+Steps = Sequence[Operation[Any]]
 _CHARACTERS_FIRST, _FEWEST, _MOST_FIRST = 20_000, 20, 200
 _GROWTH = 10
 _WORTH_IT = 4
@@ -25,32 +26,57 @@ _WORTH_IT = 4
 _PROBED = 200
 
 
-def previews(filter: f.Filter | None, steps: Sequence[Operation[Any]], workspace: Workspace) -> Iterator[list[Block]]:
+def previews(filter: f.Filter | None, steps: Steps, workspace: Workspace) -> Iterator[list[Block]]:
     """Each is for a larger sample. What is computed for them is remembered, so the exact answer gains it back."""
     steps = list(takewhile(lambda step: step.group != "Correction", steps))
     parts = f.conjuncts(filter)
     late = [part for part in parts if asks_the_model(part) or _picks(part)] if asks_the_model(filter) else []
-    readers: set[Reader] = {"model"} if late else set()
-    readers.update(*(step.reads_every_row_with for step in steps))
-    if not readers or any(f.has_leaf(part, f.Split, f.OwnText, f.Ids) for part in late):
+    reading = [step for step in steps if step.reads_every_row_with and step.is_available(workspace)]
+    if not (late or reading) or any(f.has_leaf(part, f.Split, f.OwnText, f.Ids) for part in late):
         return
     early = [part for part in parts if part not in late]
-    selected = select(f.join(f.And, early) if early else None, workspace)
-    searches = not late and any(step.scope is Scope.EACH and step.reads_every_row_with for step in steps)
-    pool = workspace.all_rows if searches else selected
-    for sample in _samples(pool, readers, workspace):
-        context = Context(_holding_only(sample, workspace), {}, filter, selected, is_preview=True)
-        if searches:
-            estimates = [
-                f"It is 95% certain that its best match is among the closest {percent(3 / len(sample))} of all."
-            ]
-            shown = [step for step in steps if step.scope is Scope.EACH and step.reads_every_row_with]
-        else:
-            context = replace(context, rows=select_among(f.join(f.And, late), sample, workspace) if late else sample)
-            estimates = [*_matching(late, sample, len(pool), workspace), *_shares(steps, readers, context)]
-            shown = [s for s in steps if s.scope is not Scope.EACH and (s.reads_every_row_with or s.group == "Data")]
-        heading = f"This is a preview, from a random sample of {len(sample):,} of {len(pool):,} texts."
-        yield [Text(" ".join([heading, *estimates])), *_answers(shown, context)]
+    if not (selected := select(f.join(f.And, early) if early else None, workspace)):
+        return
+    context = Context(workspace, {}, filter, selected, is_preview=True)
+    searching = [step for step in reading if step.scope is Scope.EACH]
+    if searching and not late:
+        yield from _searching(searching, context)
+    else:
+        # Without a filter that needs the model, an answer about the data alone is no estimate.
+        shown = [s for s in steps if s.scope is not Scope.EACH and (s in reading or (late and s.group == "Data"))]
+        yield from _summing_up(shown, late, context)
+
+
+def _searching(steps: Steps, context: Context) -> Iterator[list[Block]]:
+    """For steps that look through all the rows on behalf of a few."""
+    workspace = context.workspace
+    for sample in _samples(workspace.all_rows, _readers(steps), workspace):
+        estimate = f"It is 95% certain that its best match is among the closest {percent(3 / len(sample))} of all."
+        narrowed = replace(context, workspace=_holding(workspace, **_by_split(sample)))
+        yield [_heading(sample, workspace.all_rows, [estimate]), *_answers(steps, narrowed)]
+
+
+def _summing_up(steps: Steps, late: Sequence[f.Filter], context: Context) -> Iterator[list[Block]]:
+    """`late` are the parts of the filter that wait for the model."""
+    workspace, pool, readers = context.workspace, context.rows, _readers(steps)
+    if not steps and all(map(_picks, late)):
+        return
+    for sample in _samples(pool, readers | {"model"} if late else readers, workspace):
+        rows = select_among(f.join(f.And, late), sample, workspace) if late else sample
+        drawn_from = {split: own for split, own in _by_split(sample).items() if own}
+        narrowed = replace(context, workspace=_holding(workspace, **drawn_from), rows=rows)
+        estimates = _matching(late, sample, len(pool), workspace) if late else _share(steps, narrowed)
+        yield [_heading(sample, pool, estimates), *_answers(steps, narrowed)]
+
+
+def _heading(sample: Sequence[Row], pool: Sequence[Row], estimates: Iterable[str]) -> Text:
+    return Text(
+        " ".join([f"This is a preview, from a random sample of {len(sample):,} of {len(pool):,} texts.", *estimates])
+    )
+
+
+def _readers(steps: Steps) -> set[Reader]:
+    return {reader for step in steps for reader in step.reads_every_row_with}
 
 
 def _picks(filter: f.Filter) -> bool:
@@ -69,11 +95,12 @@ def _samples(pool: Sequence[Row], readers: set[Reader], workspace: Workspace) ->
         size *= _GROWTH
 
 
-def _holding_only(sample: Sequence[Row], workspace: Workspace) -> Workspace:
-    """A split that the sample is not drawn from stays whole."""
-    data = workspace.data
-    test, train = ([row for row in sample if row.split == split] for split in ("test", "train"))
-    return replace(workspace, data=replace(data, test=test or data.test, train=train or data.train), original=None)
+def _by_split(rows: Sequence[Row]) -> dict[str, list[Row]]:
+    return {split: [row for row in rows if row.split == split] for split in ("test", "train")}
+
+
+def _holding(workspace: Workspace, **splits: Any) -> Workspace:
+    return replace(workspace, data=replace(workspace.data, **splits), original=None)
 
 
 def _matching(late: Sequence[f.Filter], sample: Sequence[Row], total: int, workspace: Workspace) -> Iterator[str]:
@@ -82,14 +109,11 @@ def _matching(late: Sequence[f.Filter], sample: Sequence[Row], total: int, works
         yield f"Of all of them, between {round(low * total):,} and {round(high * total):,} match (95% interval)."
 
 
-def _shares(steps: Sequence[Operation[Any]], readers: set[Reader], context: Context) -> Iterator[str]:
-    """Not for a share that the filter has decided."""
+def _share(steps: Steps, context: Context) -> Iterator[str]:
     workspace, rows = context.workspace, context.rows
-    if not rows or asks_the_model(context.filter) or not any(step.reads_every_row_with for step in steps):
-        return
     labels = [prediction.label for prediction in workspace.predict(rows)]
     outcomes = [row.gold == label for row, label in zip(rows, labels, strict=True) if row.gold is not None]
-    if "rival" in readers and workspace.rival:
+    if "rival" in _readers(steps) and workspace.rival:
         theirs = workspace.rival.predict([row.texts for row in rows])
         claim, hits = "the models disagree on", [own != other.label for own, other in zip(labels, theirs, strict=True)]
     elif outcomes and any(step.needs_gold for step in steps):
@@ -101,7 +125,7 @@ def _shares(steps: Sequence[Operation[Any]], readers: set[Reader], context: Cont
     yield f"Of all of them, {claim} between {percent(low)} and {percent(high)} (95% interval)."
 
 
-def _answers(steps: Sequence[Operation[Any]], context: Context) -> Iterator[Block]:
+def _answers(steps: Steps, context: Context) -> Iterator[Block]:
     for step in steps if context.rows else ():
         try:
             yield from list(step.describe(step.run(context), context))

@@ -7,11 +7,13 @@ from typing import Any
 
 from interrolang.operation import Context, Operation
 
+_MOST_ROWS = 500_000
+
 
 class Results:
     def __init__(self, most: int, least_seconds: float = 0) -> None:
         self._most, self._least_seconds = most, least_seconds
-        self._kept: OrderedDict[object, Any] = OrderedDict()
+        self._kept: OrderedDict[object, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
 
     def of(self, operation: Operation[Any], context: Context) -> Any:
@@ -21,14 +23,14 @@ class Results:
         rows = tuple(row if row.split else row.texts for row in context.rows)
         key = (operation.name, operation.model_dump_json(exclude_unset=True), context.filter, rows, context.workspace)
         with self._lock:
-            if (result := self._kept.get(key)) is not None:
+            if key in self._kept:
                 self._kept.move_to_end(key)
-                return result
+                return self._kept[key][0]
         started = time.perf_counter()
         result = operation.run(context)
-        if time.perf_counter() - started >= self._least_seconds:
+        if time.perf_counter() - started >= self._least_seconds and len(rows) <= _MOST_ROWS:
             with self._lock:
-                self._kept[key] = result
-                if len(self._kept) > self._most:
+                self._kept[key] = result, len(rows)
+                while len(self._kept) > self._most or sum(size for _, size in self._kept.values()) > _MOST_ROWS:
                     self._kept.popitem(last=False)
         return result

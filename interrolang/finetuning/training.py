@@ -16,6 +16,7 @@ from interrolang.models.hub import best_device, loading
 from interrolang.models.loading import load_tokenizer
 from interrolang.models.speedups import has_fast_bfloat16
 from interrolang.models.transformer import max_tokens_of
+from interrolang.words import as_inputs
 
 BATCH_SIZE = 32
 HEAD_RATE = 2e-3
@@ -68,7 +69,7 @@ def train(model: Any, tokenizer: Any, examples: Examples, recipe: Recipe) -> flo
     """Gives the mean loss of the last epoch."""
     from transformers import get_linear_schedule_with_warmup
 
-    inputs = [texts[0] if len(texts) == 1 else texts for texts, _ in examples.train]
+    inputs = as_inputs(texts for texts, _ in examples.train)
     encoded = tokenizer(inputs, truncation=True, max_length=max_tokens_of(model, tokenizer))
     index_of = {name: index for index, name in enumerate(examples.classes)}
     encoded["labels"] = [index_of[label] for _, label in examples.train]

@@ -11,6 +11,7 @@ from interrolang.methods.attribution.scoring import score_words
 from interrolang.methods.english import is_content_word
 from interrolang.methods.passage import Passage
 from interrolang.models.classifier import Classifier, Prediction, log_odds
+from interrolang.progress import each_of
 from interrolang.words import Texts, Word, phrase_test, plain_words
 
 _FEW, _MOST_NAMED = 3, 5
@@ -66,7 +67,8 @@ def similar_case(row: Row, deciding: Sequence[Word], pool: Sequence[Row]) -> tup
     own = _content_words(row)
     for word in (word.text for word in deciding if is_content_word(word.text)):
         holds = phrase_test(word)
-        others = (other for other in pool if other.texts != row.texts and any(map(holds, other.texts)))
+        rows = each_of(pool, "Looking for a similar text")
+        others = (other for other in rows if other.texts != row.texts and any(map(holds, other.texts)))
         if holding := list(islice(others, _CASES_COMPARED)):
             theirs = map(_content_words, holding)
             return holding[int(np.argmax([len(own & words) / len(own | words) for words in theirs]))], word

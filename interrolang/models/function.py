@@ -7,7 +7,7 @@ import numpy as np
 
 from interrolang.errors import SetupError, first_line
 from interrolang.models.classifier import Batch, Classifier, Floats, shifted
-from interrolang.words import Texts
+from interrolang.words import Texts, as_inputs
 
 _BATCH_SIZE = 256
 
@@ -42,7 +42,7 @@ class FunctionClassifier(Classifier):
 
     def _call(self, texts: Sequence[Texts]) -> Any:
         try:
-            return self._function(_as_inputs(texts))
+            return self._function(as_inputs(texts))
         except Exception as error:
             raise SetupError(
                 f"The model failed on a list of texts, with {type(error).__name__}: {first_line(error)}"
@@ -79,8 +79,4 @@ class LinearPipelineClassifier(FunctionClassifier):
 
     def representations(self, texts: Sequence[Texts]) -> Any:
         with self._lock:
-            return self._features.transform(_as_inputs(texts))
-
-
-def _as_inputs(texts: Sequence[Texts]) -> list[Any]:
-    return [text[0] if len(text) == 1 else text for text in texts]
+            return self._features.transform(as_inputs(texts))

@@ -22,7 +22,7 @@ from interrolang.models.hub import best_device
 from interrolang.models.memory import Memory
 from interrolang.models.recorded_facts import recorded_facts
 from interrolang.models.speedups import frozen_for_speed, precision
-from interrolang.words import Span, Texts
+from interrolang.words import Span, Texts, as_inputs
 
 _TOKENISED_AT_ONCE = 4096
 _MOST_PADDING = 1 / 16
@@ -197,10 +197,9 @@ class TransformerClassifier(Classifier):
                 yield [positions[member] for member in members], values
 
     def _tokenise(self, texts: Sequence[Texts], **options: bool) -> Any:
-        inputs = [text[0] if len(text) == 1 else text for text in texts]
         with self._lock:
             encoded = self._tokenizer(
-                inputs, truncation=True, max_length=self.max_tokens, return_attention_mask=True, **options
+                as_inputs(texts), truncation=True, max_length=self.max_tokens, return_attention_mask=True, **options
             )
         if not all(encoded["input_ids"]):
             raise UnsupportedError("This model cannot read an empty text.")

@@ -13,7 +13,7 @@ class Name(str):
 Value = int | str
 
 UNSAID = {("order", "most"), ("level", "word")}
-"""Arguments that the printed form leaves out even when the user said them."""
+"""Defaults that the parser and follow-ups drop, even when the user said them."""
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def block_text(block: Block) -> str:
         case Diff():
             text = f"{_lines(diff_lines(block))}\n  → {block.caption}"
         case Chart():
-            full = block.full or max(abs(bar.value) for bar in block.bars) or 1
+            full = block.largest
             bars = [(bar.label, bar.shown, "█" * round(_BAR_WIDTH * abs(bar.value) / full)) for bar in block.bars]
             text = f"{block.title}\n{_grid(bars)}"
         case Plot() | Grid():

@@ -5,6 +5,7 @@ its own, and a timer fetches its progress.
 """
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -171,5 +172,12 @@ class _Page:
 
 
 def _message(role: str, html: str, options: tuple[str, ...] = ()) -> dict[str, Any]:
-    content = gr.HTML(html, js_on_load=None, apply_default_css=False, render=False)
+    props = {**_html_props(), "value": html}
+    content = {"type": "component", "component": "html", "value": html, "constructor_args": {}, "props": props}
     return {"role": role, "content": content, "options": [{"value": option} for option in options]}
+
+
+@cache
+def _html_props() -> dict[str, Any]:
+    """Making a component for each message would take a tenth of a second a turn in a long conversation."""
+    return dict(gr.HTML(js_on_load=None, apply_default_css=False, render=False).get_config())

@@ -84,6 +84,7 @@ class Visitor:
             if log:
                 exchange.logged_as = log.add(utterance, answer, exchange.answer_html)
         finally:
+            exchange.answer_html = exchange.answer_html or answer_html([Text("That is an internal error of mine.")])
             _answering.release()
             self.progress = None
 

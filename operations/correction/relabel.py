@@ -20,6 +20,7 @@ from interrolang.phrasing import counted, listing
 from ..wording import excerpt, movement, sentences, with_probability
 from .effects import ONLY_HERE, accuracy, refuse_whole_dataset
 
+_MOST_READ_FOR_A_REMARK = 1000
 _MOST_LISTED = 8
 
 
@@ -82,11 +83,11 @@ class Relabel(Operation[NewLabels]):
         yield Text(f"The model is unchanged. {ONLY_HERE}", aside=True)
 
     def _effect(self, result: NewLabels, context: Context) -> str:
-        if all(item.row.split == "train" for item in result.items):
+        workspace = context.workspace
+        is_costly = workspace.count_unread("model", workspace.data.test) > _MOST_READ_FOR_A_REMARK
+        if is_costly or all(item.row.split == "train" for item in result.items):
             return ""
-        before, after = (
-            accuracy(w, w.data.test) for w in (context.workspace, context.with_corrections(result.corrections))
-        )
+        before, after = (accuracy(w, w.data.test) for w in (workspace, context.with_corrections(result.corrections)))
         return f"The accuracy {movement(before, after)}." if before is not None and after is not None else ""
 
     def mentions(self, result: NewLabels, context: Context) -> Mentions:

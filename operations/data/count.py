@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from interrolang.blocks import Block, Text
 from interrolang.operation import Context, Operation
 from interrolang.phrasing import capitalised, counted, percent, quoted
+from interrolang.progress import each_of
 from interrolang.query import filters as f
 from interrolang.words import phrase_pattern
 
@@ -36,7 +37,7 @@ class Count(Operation[Counted]):
             if isinstance(leaf, f.Contains)
         }
         occurrences = {
-            phrase: sum(len(pattern.findall(text)) for row in context.rows for text in row.texts)
+            phrase: sum(len(pattern.findall(text)) for row in each_of(context.rows, "Counting") for text in row.texts)
             for phrase, pattern in patterns.items()
         }
         return Counted(len(context.rows), total, occurrences)

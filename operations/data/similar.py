@@ -37,7 +37,7 @@ class Similar(EachText[Neighbours]):
         pool = workspace.all_rows
         if all(other is row for other in pool):
             raise NotFoundError("There are no other texts to compare with.")
-        scores = np.clip(workspace.all_meanings @ workspace.sentence_encoder.embed([" ".join(row.texts)])[0], -1, 1)
+        scores = np.clip(workspace.all_meanings @ workspace.sentence_encoder.embed([row.joined])[0], -1, 1)
         close = np.flatnonzero(scores >= np.sort(scores)[-self.top - 1 :][0])
         ranked = close[np.argsort(-scores[close], kind="stable")][: self.top + 1]
         nearest = [index for index in ranked if pool[index] is not row]

@@ -8,7 +8,17 @@ from interrolang.errors import MissingDetailError
 from interrolang.methods.attribution.scoring import DEFAULT_METHOD, score_words
 from interrolang.methods.passage import Passage
 from interrolang.models.classifier import Prediction
-from interrolang.operation import NOT_IN_RESULTS, Context, Mentions, Operation, RowItem, Scope, Suggestion, suggestion
+from interrolang.operation import (
+    NOT_IN_RESULTS,
+    Context,
+    Items,
+    Mentions,
+    Operation,
+    RowItem,
+    Scope,
+    Suggestion,
+    suggestion,
+)
 from interrolang.phrasing import capitalised, listing, quoted
 from interrolang.words import Word, plain_words
 
@@ -32,12 +42,7 @@ class Side(RowItem):
     scores: list[tuple[Word, float]] = field(metadata=NOT_IN_RESULTS)
 
 
-@dataclass(frozen=True)
-class SideBySide:
-    items: list[Side]
-
-
-class Compare(Operation[SideBySide | Disagreement]):
+class Compare(Operation[Items[Side] | Disagreement]):
     name = "compare"
     group = "Explanation"
     purpose = "compare texts, or two models"
@@ -46,7 +51,7 @@ class Compare(Operation[SideBySide | Disagreement]):
     contrasts = True
     reads_every_row_with = ("rival",)
 
-    def run(self, context: Context) -> SideBySide | Disagreement:
+    def run(self, context: Context) -> Items[Side] | Disagreement:
         rows, has_second = context.rows, context.workspace.rival is not None
         if has_second and (len(rows) > _MOST_SIDE_BY_SIDE or not context.is_sized):
             return disagreement.between_models(context)
@@ -56,9 +61,9 @@ class Compare(Operation[SideBySide | Disagreement]):
                 " --other-model NAME_OR_FOLDER."
             )
         rows = random.Random(0).sample(rows, _SAMPLED) if len(rows) > _MOST_SIDE_BY_SIDE else rows
-        return SideBySide([_side(row, context) for row in rows])
+        return Items([_side(row, context) for row in rows])
 
-    def describe(self, result: SideBySide | Disagreement, context: Context) -> Iterator[Block]:
+    def describe(self, result: Items[Side] | Disagreement, context: Context) -> Iterator[Block]:
         if isinstance(result, Disagreement):
             yield from disagreement.describe(result, context)
             return
@@ -84,16 +89,16 @@ class Compare(Operation[SideBySide | Disagreement]):
         if len(items) < len(context.rows):
             yield Text(f"These are a random sample of the {len(context.rows):,} selected texts.", aside=True)
 
-    def sheet(self, result: SideBySide | Disagreement, context: Context) -> Sheet | None:
+    def sheet(self, result: Items[Side] | Disagreement, context: Context) -> Sheet | None:
         return disagreement.sheet(result, context) if isinstance(result, Disagreement) else None
 
-    def mentions(self, result: SideBySide | Disagreement, context: Context) -> Mentions:
+    def mentions(self, result: Items[Side] | Disagreement, context: Context) -> Mentions:
         rows = [item.row for item in result.items]
         if isinstance(result, Disagreement) and rows:
             return Mentions(listed=rows[: disagreement.LISTED], group=filter_for(rows))
         return Mentions(listed=rows)
 
-    def suggest(self, result: SideBySide | Disagreement, context: Context) -> Iterator[Suggestion]:
+    def suggest(self, result: Items[Side] | Disagreement, context: Context) -> Iterator[Suggestion]:
         for row in [item.row for item in result.items[:2] if item.row.id is not None]:
             yield suggestion(f"Why does {row.name} get its prediction?", filter_for([row]), "rationale")
 

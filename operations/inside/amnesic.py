@@ -44,7 +44,7 @@ class Amnesia:
             "control: random": [own.changed_at_random for own in self.layers],
         }
         yield by_layer(
-            f"Erasing {self.target}", "Share of predictions changed", {**lines}, [own.layer for own in self.layers]
+            f"Erasing {self.target}", "Share of predictions changed", lines, [own.layer for own in self.layers]
         )
         rows = [
             (str(e.layer), *map(percent, (e.probe_before, e.probe_after, e.changed, e.changed_at_random)))

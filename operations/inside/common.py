@@ -1,7 +1,7 @@
 """What the operations that open the model share. Methods are imported when they run, since they need torch."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Generic, TypeVar
 
 from pydantic import Field
@@ -37,6 +37,6 @@ def sample_note(count: int, context: Context) -> str:
     return f"This rests on a random {count:,} of the {len(context.rows):,} texts." if count < len(context.rows) else ""
 
 
-def by_layer(title: str, measure: str, lines: dict[str, Sequence[float]], layers: Sequence[int]) -> Plot:
+def by_layer(title: str, measure: str, lines: Mapping[str, Sequence[float]], layers: Sequence[int]) -> Plot:
     series = [Series(name, list(zip(layers, values, strict=True)), joined=True) for name, values in lines.items()]
     return Plot(title, series, ("Layer (0 is the embeddings)", measure))

@@ -45,7 +45,7 @@ class Probed:
             "the probe": [own.accuracy for own in self.layers],
             "control task": [own.control for own in self.layers],
         }
-        yield by_layer(f"Probing for {self.target}", "Accuracy", {**lines}, [own.layer for own in self.layers])
+        yield by_layer(f"Probing for {self.target}", "Accuracy", lines, [own.layer for own in self.layers])
         rows = [
             (own.layer, percent(own.accuracy), percent(own.control), f"{100 * own.selectivity:z.0f}")
             for own in self.layers

@@ -15,7 +15,8 @@ from interrolang.errors import NotFoundError
 from interrolang.methods.english import is_content_word
 from interrolang.operation import Context
 from interrolang.phrasing import quoted
-from interrolang.words import find_name, fold, phrase_pattern, plain_words
+from interrolang.progress import each_of
+from interrolang.words import find_name, fold, phrase_test, plain_words
 
 from ..sampling import first_holding
 
@@ -48,7 +49,6 @@ class Target:
     word_types: Sequence[str]
     groups: Sequence[object]
     """Rows of one group stay on one side of a split."""
-    layers: int
     views: Callable[[int], Sequence[States]]
     """A layer's states. A probe reads the first view, and an eraser clears all."""
 
@@ -91,7 +91,6 @@ def tag_target(tag: str, context: Context) -> Target:
         _varied([sentence.tags[at][tag] for sentence, at in words], name),
         [sentence.words[at] for sentence, at in words],
         [tuple(sentence.words) for sentence, _ in words],
-        len(read[0][1]),
         lambda layer: [np.concatenate([states[layer] for _, states in read])[has_tag]],
     )
 
@@ -110,7 +109,6 @@ def text_target(said: str | None, context: Context) -> Target:
         labels,
         first_words,
         [row.texts for row in rows],
-        len(pooled.mean),
         lambda at: [pooled.mean[at], pooled.first[at]],
     )
 
@@ -126,13 +124,13 @@ def _labelled(said: str, context: Context) -> tuple[str, dict[Row, str]]:
         context.workspace.require_gold()
         return "the gold label", {row: row.gold for row in rows if row.gold}
     if "length" in said.split():
-        lengths = {row: len(plain_words(row.texts)) for row in rows}
+        lengths = {row: len(plain_words(row.texts)) for row in each_of(rows, "Counting words")}
         middle = median(lengths.values())
         return f"whether a text has over {middle:g} words", {
             row: str(length > middle) for row, length in lengths.items()
         }
-    pattern = phrase_pattern(said)
-    holding = {row: any(map(pattern.search, row.texts)) for row in rows}
+    holds = phrase_test(said)
+    holding = {row: any(map(holds, row.texts)) for row in each_of(rows, "Searching the texts")}
     # As many texts without the word, or always saying no would score well.
     pairs = zip(*([row for row in rows if holding[row] == side] for side in (True, False)), strict=False)
     return f"whether a text holds {quoted(said)}", {row: str(holding[row]) for pair in pairs for row in pair}

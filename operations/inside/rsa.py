@@ -112,7 +112,7 @@ class Rsa(Operation[Agreement]):
                 f" {real.max():.2f}. {against}"
             )
             lines = {result.with_: real[:, 0].tolist(), "control: shuffled": control[:, 0].tolist()}
-            yield by_layer(f"Agreement with {result.with_}", "Correlation", {**lines}, layers)
+            yield by_layer(f"Agreement with {result.with_}", "Correlation", lines, layers)
         else:
             step = int(np.diag(real, 1).argmin())
             between = (

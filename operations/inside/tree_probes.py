@@ -47,9 +47,7 @@ class TreeLayers:
             "tree depth": [own.scores.depth for own in self.layers],
             "control task: distance": [own.control.distance for own in self.layers],
         }
-        yield by_layer(
-            "Probing for syntax trees", "Spearman correlation", {**lines}, [own.layer for own in self.layers]
-        )
+        yield by_layer("Probing for syntax trees", "Spearman correlation", lines, [own.layer for own in self.layers])
         rows = [
             (own.layer, *_cells(own.scores), f"{own.control.distance:.2f}", f"{own.selectivity:z.2f}")
             for own in self.layers

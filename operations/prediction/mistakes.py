@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain, compress, zip_longest
 
 from interrolang.blocks import Block, Sheet, Table, Text
 from interrolang.dataset.rows import filter_for
@@ -47,10 +47,9 @@ class Mistakes(Operation[Errors]):
         outcomes = Outcomes.of(context)
         confusions = outcomes.confusions()
         by_kind: dict[tuple[str, str], list[Mistake]] = {(kind.gold, kind.predicted): [] for kind in confusions}
-        for row, probabilities in zip(outcomes.rows, outcomes.probabilities, strict=True):
+        for row, probabilities in compress(zip(outcomes.rows, outcomes.probabilities, strict=True), outcomes.is_wrong):
             gold, label = str(row.gold), outcomes.classes[probabilities.argmax()]
-            if gold != label:
-                by_kind[gold, label].append(Mistake(row, gold, label, float(probabilities.max())))
+            by_kind[gold, label].append(Mistake(row, gold, label, float(probabilities.max())))
         surest_first = [sorted(kind, key=lambda mistake: -mistake.confidence) for kind in by_kind.values()]
         in_turn = [mistake for mistake in chain.from_iterable(zip_longest(*surest_first)) if mistake]
         spots = weak_spots(outcomes, context).slices if 0 < len(in_turn) < len(outcomes.rows) else []

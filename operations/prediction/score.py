@@ -18,6 +18,7 @@ from interrolang.methods.metrics import (
 from interrolang.models.classifier import Floats
 from interrolang.operation import ClassName, Context, Operation, Suggestion, suggestion
 from interrolang.phrasing import capitalised, counted, percent, shorten
+from interrolang.progress import each_of
 
 from ..wording import MOST_BARS, sentences, with_interval
 from .curves import curves
@@ -83,6 +84,7 @@ class Score(Operation[Scores]):
         support = np.bincount(gold, minlength=len(classes)).tolist()
         by_class = {name: class_scores(name, gold, probabilities) for name in self._names}
         ends = {name: class_intervals(name, gold, probabilities) for name in self._names}
+        groups = list(self._groups(outcomes, context).items())
         return Scores(
             **vars(self._scores(gold, probabilities, index)),
             class_=target,
@@ -95,7 +97,7 @@ class Score(Operation[Scores]):
             },
             groups={
                 value: self._scores(gold[members], probabilities[members], index, at < _MOST_GROUPS)
-                for at, (value, members) in enumerate(self._groups(outcomes, context).items())
+                for at, (value, members) in enumerate(each_of(groups, "Scoring the groups"))
             },
         )
 

@@ -58,7 +58,7 @@ class Suspects(Operation[Doubts]):
         gold = np.array([classes.index(str(row.gold)) for row in known])
         vote = likely_labels(
             [row.texts for row in known],
-            workspace.judge.embed_dataset([" ".join(row.texts) for row in known]),
+            workspace.judge.embed_dataset([row.joined for row in known]),
             gold,
             workspace.model.probabilities([row.texts for row in known]),
         )[: len(rows)]
@@ -86,7 +86,8 @@ class Suspects(Operation[Doubts]):
         )
         rows = [(s.row.short_name, excerpt(s.row, 120), s.gold, s.suggested, percent(s.score)) for s in result.items]
         yield Table(["id", "Text", "Gold label", "May fit", "Vote against"], rows)
-        yield Text(sentences(_conflicts(result.conflicts), _overlap(result, context)))
+        if not context.is_preview:
+            yield Text(sentences(_conflicts(result.conflicts), _overlap(result, context)))
         yield Text(
             "Three judges vote: the model, texts of like meaning, and texts with the same words. They can all be wrong"
             " together, as on irony, so read a text before you relabel it.",

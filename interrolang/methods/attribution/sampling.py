@@ -30,7 +30,7 @@ def lime_closeness(share_kept: Floats) -> Floats:
     return np.asarray(np.exp(-((cosine_distance / _KERNEL_WIDTH) ** 2) / 2))
 
 
-def shap(passage: Passage, target: int, samples: int | None = None) -> Floats:
+def shap(passage: Passage, target: int) -> Floats:
     """The scores sum to the change from the empty text to the whole one, and are exact for up to eight words."""
     count = len(passage)
     empty, whole = log_odds(passage.try_out(np.array([[False] * count, [True] * count])), target)
@@ -38,7 +38,7 @@ def shap(passage: Passage, target: int, samples: int | None = None) -> Floats:
     if count == 1:
         return np.array([even_share])
     sizes = np.arange(1, count)
-    masks, weights = _design(np.pad(1 / (sizes * (count - sizes)), 1), samples or sample_count(count))
+    masks, weights = _design(np.pad(1 / (sizes * (count - sizes)), 1), sample_count(count))
     values = log_odds(passage.try_out(masks, rough=True), target) - empty - even_share * masks.sum(axis=1)
     return np.asarray(even_share + _fit(masks - masks.mean(axis=1, keepdims=True), values, weights / weights.sum()))
 
