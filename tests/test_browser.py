@@ -138,15 +138,15 @@ def test_the_exact_answer_replaces_the_preview(visit):
         released.wait(60 if len(texts) > 200 else 0)
         return toy_model(texts)
 
-    rows = [{"text": f"good {n}", "label": "positive" if n % 4 else "negative"} for n in range(1000)]
+    rows = [{"text": f"good {n}", "label": "positive" if n % 4 else "negative"} for n in range(2000)]
     agent = Agent(held_up, rows, classes="negative,positive")
     # Keeps the server from scoring the data ahead of the question.
     agent.parser.load = lambda: released.wait(60)
     page = visit(agent)
     send(page, "wrong | count")
-    expect(page.locator(".il-preview")).to_contain_text("a random sample of 200 of 1,000 texts")
+    expect(page.locator(".il-preview")).to_contain_text("a random sample of 200 of 2,000 texts")
     released.set()
-    expect(page.locator(ANSWERS).last).to_contain_text("250 texts of 1,000")
+    expect(page.locator(ANSWERS).last).to_contain_text("500 texts of 2,000")
     expect(page.locator(ANSWERS)).to_have_count(2)
     assert "preview" not in page.locator("#chat").inner_text()
 

@@ -5,12 +5,11 @@ from conftest import toy_model
 from scipy.stats import binomtest
 
 from interrolang import Agent
-from interrolang.render.text import plain_text
 
 # Sorted by outcome, so that the first rows would mislead. The model errs on a fifth.
 ROWS = [
-    {"text": f"good {'odd' if n % 2 else 'even'} {n}", "label": "negative" if n < 2000 else "positive"}
-    for n in range(10_000)
+    {"text": f"good {'odd' if n % 2 else 'even'} {n}", "label": "negative" if n < 4000 else "positive"}
+    for n in range(20_000)
 ]
 
 
@@ -19,7 +18,7 @@ def asked(query, rows=ROWS, **settings):
     previews, read = [], []
     agent = Agent(lambda texts: read.extend(texts) or toy_model(texts), rows, classes="negative,positive", **settings)
     read.clear()
-    answer = agent.conversation().ask(query, show_preview=lambda blocks: previews.append(plain_text(blocks)))
+    answer = agent.conversation().ask(query, show_preview=lambda preview: previews.append(preview.text))
     assert answer.status in ("ok", "not_found"), answer.text
     return previews, answer, read, agent
 
@@ -27,7 +26,7 @@ def asked(query, rows=ROWS, **settings):
 def test_previews_grow_give_wilsons_interval_and_cost_no_further_model_call():
     previews, answer, read, _ = asked("score")
     for preview, size in zip(previews, (200, 2000), strict=True):
-        assert f"This is a preview, from a random sample of {size:,} of 10,000 texts." in preview
+        assert f"This is a preview, from a random sample of {size:,} of 20,000 texts." in preview
         right = int(re.search(rf"gets ([\d,]+) of {size:,} texts", preview)[1].replace(",", ""))
         low, high = binomtest(right, size).proportion_ci(method="wilson")
         assert f"right on between {low:.1%} and {high:.1%} (95% interval)".replace(".0%", "%") in preview
@@ -40,8 +39,8 @@ def test_previews_grow_give_wilsons_interval_and_cost_no_further_model_call():
 
 def test_a_count_is_estimated_within_what_the_cheap_filters_select():
     previews, answer, *_ = asked('wrong and contains "odd" | count')
-    low, high = re.search(r"200 of 5,000 texts. Of all of them, between (\S+) and (\S+) match", previews[0]).groups()
-    assert int(low.replace(",", "")) < answer.results[0]["count"] == 1000 < int(high.replace(",", ""))
+    low, high = re.search(r"200 of 10,000 texts. Of all of them, between (\S+) and (\S+) match", previews[0]).groups()
+    assert int(low.replace(",", "")) < answer.results[0]["count"] == 2000 < int(high.replace(",", ""))
 
 
 @pytest.mark.parametrize(
@@ -52,11 +51,11 @@ def test_a_count_is_estimated_within_what_the_cheap_filters_select():
 def test_whatever_needs_every_row_has_a_preview_and_then_the_exact_answer(query, tiny_folder, monkeypatch):
     monkeypatch.setenv("INTERROLANG_CACHE", "none")
     settings = {"other_model": toy_model, "similarity_model": str(tiny_folder), "judge_model": str(tiny_folder)}
-    previews, answer, *_ = asked(query, ROWS[1800:2700], **settings)
-    assert "random sample of 200 of 900 texts" in previews[0]
+    previews, answer, *_ = asked(query, ROWS[3500:5500], **settings)
+    assert "random sample of 200 of 2,000 texts" in previews[0]
     assert "95%" in previews[0] or query.startswith("lowest")
-    assert "whole dataset" not in previews[0]
-    exact = Agent(toy_model, ROWS[1800:2700], classes="negative,positive", **settings).conversation().ask(query)
+    assert "whole dataset" not in previews[0].partition("preview")[2]
+    exact = Agent(toy_model, ROWS[3500:5500], classes="negative,positive", **settings).conversation().ask(query)
     assert (answer.query, answer.text) == (exact.query, exact.text.replace("toy_model, and", "<lambda>, and"))
 
 
@@ -82,7 +81,7 @@ def test_a_question_that_will_be_refused_reads_no_row():
 
 def test_the_sample_is_not_given_out_as_the_dataset():
     previews, answer, *_ = asked("count | score")
-    assert ("dataset has" in previews[0], "dataset has 10,000" in answer.text) == (False, True)
+    assert ("dataset has" in previews[0], "dataset has 20,000" in answer.text) == (False, True)
 
 
 def test_rows_that_are_already_read_have_none():

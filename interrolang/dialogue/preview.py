@@ -21,8 +21,7 @@ from interrolang.workspace import Reader, Workspace
 Steps = Sequence[Operation[Any]]
 _CHARACTERS_FIRST, _FEWEST, _MOST_FIRST = 20_000, 20, 200
 _GROWTH = 10
-_WORTH_IT = 4
-"""A sample is shown only if so many times as many rows are unread."""
+"""Each sample is so much larger than the last, and at least as much smaller than what is unread."""
 _PROBED = 200
 
 
@@ -84,13 +83,13 @@ def _picks(filter: f.Filter) -> bool:
 
 
 def _samples(pool: Sequence[Row], readers: set[Reader], workspace: Workspace) -> Iterator[list[Row]]:
-    if len(pool) < _WORTH_IT * _FEWEST:
+    if len(pool) < _GROWTH * _FEWEST:
         return
     probed = random.Random(1).sample(pool, min(len(pool), _PROBED))
     unread = len(pool) * max(workspace.count_unread(reader, probed) for reader in readers) / len(probed)
     size = min(max(int(_CHARACTERS_FIRST / fmean(sum(map(len, row.texts)) for row in probed)), _FEWEST), _MOST_FIRST)
-    shuffled = random.Random(0).sample(pool, len(pool)) if _WORTH_IT * size <= unread else []
-    while _WORTH_IT * size <= unread:
+    shuffled = random.Random(0).sample(pool, len(pool)) if _GROWTH * size <= unread else []
+    while _GROWTH * size <= unread:
         yield shuffled[:size]
         size *= _GROWTH
 

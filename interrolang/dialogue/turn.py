@@ -30,7 +30,7 @@ from interrolang.render.sheets import shown_sheets
 from interrolang.selection import select
 from interrolang.workspace import Workspace
 
-ShowPreview = Callable[[Sequence[Block]], None]
+ShowPreview = Callable[[Answer], None]
 _OFFERED = 3
 _logger = logging.getLogger("interrolang")
 
@@ -178,7 +178,7 @@ class Turn:
         if all(operation.scope is not Scope.NO_TEXTS for operation in operations):
             for blocks in previews(query.filter, operations, self._workspace):
                 self._preview = blocks
-                show(blocks)
+                show(Answer("ok", blocks, str(query), in_english([query], self._language.operations)))
 
     def _brought_up_to_date(self, context: Context) -> Context:
         """The next step sees what a correction has changed."""

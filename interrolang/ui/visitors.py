@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from interrolang import limits
 from interrolang.agent import Agent
-from interrolang.blocks import Block, Sheet, Text
+from interrolang.answer import Answer
+from interrolang.blocks import Sheet, Text
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
 from interrolang.store.record import ASPECTS
@@ -73,8 +74,9 @@ class Visitor:
             progress.stop_requested = True
 
     def _answer(self, exchange: Exchange, utterance: str, progress: Progress) -> None:
-        def show_preview(blocks: Sequence[Block]) -> None:
-            exchange.preview_html, self.has_new_preview = answer_html(blocks), True
+        def show_preview(preview: Answer) -> None:
+            exchange.preview_html = answer_html(preview.blocks, preview.understood, preview.query)
+            self.has_new_preview = True
 
         log = self._log
         try:
