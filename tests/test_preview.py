@@ -54,7 +54,7 @@ def test_whatever_needs_every_row_has_a_preview_and_then_the_exact_answer(query,
     previews, answer, *_ = asked(query, ROWS[3500:5500], **settings)
     assert "random sample of 200 of 2,000 texts" in previews[0]
     assert "95%" in previews[0] or query.startswith("lowest")
-    assert "whole dataset" not in previews[0].partition("preview")[2]
+    assert "whole dataset" not in previews[0].rpartition("(Understood as")[0]
     exact = Agent(toy_model, ROWS[3500:5500], classes="negative,positive", **settings).conversation().ask(query)
     assert (answer.query, answer.text) == (exact.query, exact.text.replace("toy_model, and", "<lambda>, and"))
 

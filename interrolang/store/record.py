@@ -10,9 +10,6 @@ from sqlalchemy.dialects import postgresql, sqlite
 from interrolang.store import schema
 from interrolang.store.database import Database
 
-ASPECTS = {"correctness": "Correct?", "helpfulness": "Helpful?", "satisfaction": "Satisfied?"}
-"""What an answer can be rated for, and how that is asked."""
-
 Values = Mapping[str, Any]
 
 

@@ -8,7 +8,7 @@ from interrolang.dataset.rows import Row
 from interrolang.phrasing import counted, listing, shorten
 from interrolang.progress import Progress
 from interrolang.render.html import templates
-from interrolang.store.record import ASPECTS
+from interrolang.store.aspects import ASPECTS
 from interrolang.ui.visitors import Exchange, Visitor
 
 PAGE_SIZE = 25

@@ -16,7 +16,6 @@ from interrolang.agent import Agent
 from interrolang.errors import InterroLangError
 from interrolang.progress import Progress, tracking
 from interrolang.render.html import stylesheet
-from interrolang.study.chat_log import ChatLog
 from interrolang.ui.files import file_routes
 from interrolang.ui.guard import Access
 from interrolang.ui.hosting import RunningServer, host_application
@@ -45,9 +44,12 @@ def serve(
     """Runs until Ctrl-C, unless `block` is False or this is a notebook. `log` is a database to log every turn to."""
     access, ahead = Access(password, public), Progress(deadline=time.monotonic() + _SCORING_AHEAD_SECONDS)
     access.check_address(host)
-    visitors = Visitors(
-        agent, ChatLog(log, agent.workspace) if log else None, may_upload=not (password or public or log)
-    )
+    chat_log = None
+    if log:
+        from interrolang.study.chat_log import ChatLog
+
+        chat_log = ChatLog(log, agent.workspace)
+    visitors = Visitors(agent, chat_log, may_upload=not (password or public or log))
     application = _application(agent, visitors)
 
     def on_close() -> None:
@@ -96,4 +98,6 @@ def _work_ahead(agent: Agent, progress: Progress) -> None:
     """Uses the seconds in which the visitor reads the page. A failure shows when a question needs the result."""
     with tracking(progress), suppress(InterroLangError):
         agent.parser.load()
+        # A first question that is already waiting goes ahead.
+        time.sleep(1)
         agent.workspace.predict(agent.workspace.data.test)

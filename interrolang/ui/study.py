@@ -20,8 +20,8 @@ from starlette.routing import Route
 
 from interrolang.progress import Progress
 from interrolang.render.html import stylesheet, templates
+from interrolang.store.aspects import ASPECTS
 from interrolang.store.database import StoreError
-from interrolang.store.record import ASPECTS
 from interrolang.store.runs import PROLIFIC, AlreadyEnrolledError, Run, prolific_ids
 from interrolang.study.forms import Form, IncompleteError
 from interrolang.study.session import Session, enrol

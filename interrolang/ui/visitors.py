@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from interrolang import limits
 from interrolang.agent import Agent
@@ -12,8 +13,10 @@ from interrolang.answer import Answer
 from interrolang.blocks import Sheet, Text
 from interrolang.progress import Progress
 from interrolang.render.html import answer_html
-from interrolang.store.record import ASPECTS
-from interrolang.study.chat_log import ChatLog
+from interrolang.store.aspects import ASPECTS
+
+if TYPE_CHECKING:
+    from interrolang.study.chat_log import ChatLog
 
 _MOST_KEYS = 2000
 _TURNS_SHOWN = 50
@@ -34,7 +37,7 @@ class Exchange:
 
 
 class Visitor:
-    def __init__(self, agent: Agent, log: ChatLog | None) -> None:
+    def __init__(self, agent: Agent, log: "ChatLog | None") -> None:
         self.file_key = secrets.token_hex(16)
         """Stands in the addresses of this visitor's files."""
         self.progress: Progress | None = None
@@ -94,7 +97,7 @@ class Visitor:
 class Visitors:
     """A visitor is known by Gradio's session, which a reload ends, and by a key that their tab keeps."""
 
-    def __init__(self, agent: Agent, log: ChatLog | None, may_upload: bool) -> None:
+    def __init__(self, agent: Agent, log: "ChatLog | None", may_upload: bool) -> None:
         self.log, self.may_upload = log, may_upload
         self._agent = agent
         self._lock = threading.Lock()
