@@ -1,8 +1,8 @@
 """From an utterance to queries: typed ones as they are, all else through a parser."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from typing import Protocol
 
@@ -47,8 +47,10 @@ class Reading:
     """Whether an elliptical turn's filter adds to the last one, as in "keep only the short ones"."""
     has_count: bool = True
     """If not, "and the shortest?" takes as many texts as the last request did."""
-    only_top: Value | None = None
-    """In "only three words", the count: the last request is meant again, if it has one."""
+    goes_on: bool = False
+    """Whether an elliptical turn starts as "and 12?" does, and so is not about a term that was just defined."""
+    changes: Mapping[str, Value] = field(default_factory=dict)
+    """The arguments of a fragment such as "only three words", which may amend the last request."""
 
     @property
     def act(self) -> str | None:

@@ -12,6 +12,9 @@ from .numbers import read_number
 from .requests import Request
 
 _NARROWING = {"only", "just", "narrow", "keep", "restrict", "filter", "limit", "exclude", "drop"}
+_GOING_ON = {"and", "about", "same", "now", "also"}
+_ASKING = {"what", "what's", "whats", "which", "how", "why", "where", "is", "are", "does", "show", "list", "give"}
+_LONGEST_FRAGMENT = 7
 _FILLERS = FUNCTION_WORDS | {"ok", "okay", "please", "what's", "whats", "that's", "exactly", "actually", "really"}
 # A request in no other words than these says nothing of the whole dataset, and so is about the focus.
 _BARE = {
@@ -25,23 +28,25 @@ def with_follow_up_readings(reading: Reading, request: Request) -> Reading:
     (query,), words = reading.queries, [word for word, _ in request.words if word[0].isalnum()]
     step, tags = query.steps[0], {span.tag for span in request.spans}
     if step.operation == AGAIN:
-        narrows = bool(_NARROWING.intersection(words)) and "instead" not in words
         return replace(
-            reading, narrows=narrows, bare_number=_bare_number(request), has_count=bool(tags & {"n", "top", "single"})
+            reading,
+            narrows=bool(_NARROWING.intersection(words)) and "instead" not in words,
+            bare_number=_bare_number(request),
+            has_count=bool(tags & {"n", "top", "single"}),
+            goes_on=bool(_GOING_ON.intersection(words[:2])),
         )
-    if query.filter not in (None, f.Previous()) or tags & {"all", "nth", "edit"}:
+    if tags & {"all", "nth", "edit"}:
         return reading
+    if query.filter not in (None, f.Previous()):
+        return replace(reading, narrows=("the", "ones") in pairwise(words) and "instead" not in words)
     if step.operation in _BARE and query.filter is None and set(words) <= _FILLERS | _BARE[step.operation]:
         is_bare_plural = step.operation == "labels" and set(words) <= _FILLERS | {"labels"}
         pointer = f.Previous(plural=step.operation == "count" or not {"labels", "answers"}.isdisjoint(words))
         return reading if is_bare_plural else replace(reading, given_focus=(Query(pointer, (step,)),))
-    if {"only", "just"}.intersection(words[:2]) and len(words) <= 6 and set(step.arguments) <= {"top"}:
-        return replace(
-            reading,
-            only_top=step.arguments.get("top")
-            or (1 if words[-1] == "one" and not {"this", "that"} & {*words} else None),
-        )
-    return reading
+    if not words or len(words) > _LONGEST_FRAGMENT or words[0] in _ASKING:
+        return reading
+    only_one = words[0] in ("only", "just") and words[-1] == "one" and not {"this", "that"} & {*words}
+    return replace(reading, changes=step.arguments or ({"top": 1} if only_one else {}))
 
 
 def _bare_number(request: Request) -> int | None:

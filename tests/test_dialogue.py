@@ -81,6 +81,20 @@ DIALOGUES = {
         ("and the shortest?", "lowest 1 words | show"),
     ],
     "just one from a list": [("id 6, 2, 4 | show", "id 6, 2, 4 | show"), ("just show the second one", "id 2 | show")],
+    "after a definition": [
+        ("what is SHAP?", 'define term="SHAP"'),
+        ("and LIME?", 'define term="lime"'),
+        ("what is a counterfactual?", 'define term="counterfactual"'),
+        ("make one for review 2", "id 2 | counterfactual"),
+    ],
+    "a fragment adds an argument": [
+        ("what's the F1?", "score metric=f1"),
+        ("macro averaged, please", "score average=macro metric=f1"),
+    ],
+    "the ones": [
+        ("words < 5 | count", "words < 5 | count"),
+        ("show the ones it got wrong", "words < 5 and wrong | show"),
+    ],
     "only so many": [
         ("id 1 | attribute method=occlusion", "id 1 | attribute method=occlusion"),
         ("only three words please", "id 1 | attribute method=occlusion top=3"),

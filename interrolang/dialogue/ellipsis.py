@@ -9,6 +9,7 @@ from interrolang.parsing import AGAIN, MORE, NO, SHOW, SMALLTALK, YES, Queries, 
 from interrolang.phrasing import listing
 from interrolang.query import filters as f
 from interrolang.query.queries import UNSAID, Query, Step, Value
+from interrolang.words import find_name, fold
 
 # The same kind of edit goes by these names in different operations.
 _ALIKE_METHODS = {
@@ -30,6 +31,8 @@ class Reply:
 
 def complete(reading: Reading, state: State, language: Language) -> Queries | Reply:
     query = reading.queries[0]
+    if state.defined and reading.act == AGAIN and (meant := _about_the_term(reading, state.defined, language)):
+        return (meant,)
     if state.waiting and query.filter is not None and (reading.act == AGAIN or not query.steps):
         named = query.filter
         return tuple(
@@ -37,9 +40,11 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
             for q in state.waiting
         )
     if state.last and refines(reading, state, language):
-        return _again(state.last, None, {"top": reading.only_top or 1}, state, language)
+        return _again(state.last, None, dict(reading.changes), state, language)
     if reading.given_focus and state.focus:
         return reading.given_focus
+    if reading.act is None and reading.narrows and state.last and state.last.filter == state.group:
+        return (with_default_step(replace(query, filter=_as_meant(query.filter, reading, state.last))),)
     if reading.act is None:
         return tuple(map(with_default_step, reading.queries))
     if reading.act in (YES, NO):
@@ -62,12 +67,30 @@ def complete(reading: Reading, state: State, language: Language) -> Queries | Re
 
 
 def refines(reading: Reading, state: State, language: Language) -> bool:
-    """Whether the turn only cuts down the count of the last request, whatever else it might have been."""
-    if not (reading.only_top and state.last):
+    """Whether the turn only adds to the arguments of the last request, or changes its count."""
+    if not (reading.changes and state.last):
         return False
-    last = state.last.steps[-1].operation
-    is_alike = last in {step.operation for query in (*reading.queries, *reading.given_focus) for step in query.steps}
-    return (is_alike or bool(reading.doubts)) and "top" in arguments_of(language.operations[last])
+    last = state.last.steps[-1]
+    meant = {step.operation for query in (*reading.queries, *reading.given_focus) for step in query.steps}
+    is_alike = last.operation in meant or (bool(reading.doubts) and set(reading.changes) == {"top"})
+    is_new = all(name == "top" or name not in last.arguments for name in reading.changes)
+    return is_alike and is_new and set(reading.changes) <= set(arguments_of(language.operations[last.operation]))
+
+
+def _about_the_term(reading: Reading, term: str, language: Language) -> Query | None:
+    """After "what is a counterfactual?", "make one for 8" runs it, and "and LIME?" defines that."""
+    (query,), arguments = reading.queries, reading.queries[0].steps[0].arguments
+    if query.filter is None and set(arguments) == {"method"} and reading.goes_on:
+        return Query(None, (Step("define", {"term": str(arguments["method"]).replace("_", " ")}),))
+    if reading.goes_on or not f.has_leaf(query.filter, f.Ids, f.OwnText, f.Previous):
+        return None
+    for name, operation in language.operations.items():
+        methods = arguments_of(operation).get("method")
+        if operation.scope is Scope.EACH and fold(term).startswith(name):
+            return Query(query.filter, (_with_arguments(Step(name), dict(arguments), language),))
+        if methods and (method := find_name(term, methods.choices)):
+            return Query(query.filter, (_with_arguments(Step(name), {**arguments, "method": method}, language),))
+    return None
 
 
 def _as_meant(filter: f.Filter | None, reading: Reading, last: Query) -> f.Filter | None:

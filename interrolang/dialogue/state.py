@@ -28,6 +28,8 @@ class State:
     """Queries that wait for the user to say which text."""
     choices: tuple[Queries, ...] = ()
     """Readings that wait for the user to pick one."""
+    defined: str | None = None
+    """The term that was defined since the last query."""
     offered: tuple[Suggestion, ...] = ()
     corrections: Corrections = ()
 
@@ -36,7 +38,7 @@ class State:
         return self.history[-1] if self.history else None
 
     def having_asked(self, query: Query) -> Self:
-        return replace(self, history=(*self.history[-_REMEMBERED_QUERIES:], query))
+        return replace(self, history=(*self.history[-_REMEMBERED_QUERIES:], query), defined=None)
 
     def having_selected(self, context: Context) -> Self:
         """A question about the whole dataset leaves the focus where it was, but is what "those" now means."""

@@ -146,6 +146,8 @@ class Turn:
         previous = self.state.last.steps[-1] if self.state.last else None
         if any(operation.group != "About" for operation in operations):
             self.state = self.state.having_asked(query)
+        elif term := query.steps[-1].arguments.get("term"):
+            self.state = replace(self.state, defined=str(term))
         if self._show_preview:
             self._look_ahead(query, operations, self._show_preview)
         context = self._context = Context(

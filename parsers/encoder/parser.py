@@ -7,8 +7,8 @@ from functools import cached_property
 from interrolang.catalogue import Language, arguments_of
 from interrolang.errors import QueryError
 from interrolang.parsing import ACTS, AGAIN, RESET, Queries, Reading
-from interrolang.query.filters import OwnText
-from interrolang.query.queries import Query
+from interrolang.query.filters import Column, OwnText
+from interrolang.query.queries import Query, Step
 from interrolang.settings import Settings
 
 from ..composing import compose
@@ -43,6 +43,8 @@ class EncoderParser:
             requests = [self._with_newcomer(request, language) for request in requests]
         if len(units) == 1 and units[0].hint == Hint.QUOTE:
             return Reading((Query(OwnText((str(units[0].value),)), ()),))
+        if len(units) == 1 and units[0].hint == Hint.VALUE and (value := str(units[0].value)) in language.values:
+            return Reading((Query(Column(language.values[value], value), (Step(AGAIN),)),))
         if requests and all(request.operation == PASTED for request in requests):
             return Reading((Query(OwnText((utterance,)), ()),))
         requests = _meant(requests, language)

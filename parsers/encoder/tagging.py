@@ -55,7 +55,8 @@ def _without_articles(units: Sequence[Unit], tags: list[str]) -> list[str]:
     words = ["", *(unit.shown for unit in units)]
     for at in range(len(units) - 1):
         starts_search = tags[at : at + 2] == ["contains"] * 2 and (not at or tags[at - 1] != "contains")
-        if starts_search and units[at].shown == "the" and words[at] not in ("phrase", "words", "expression", "string"):
+        articles = ("the", "a", "an") if words[at].startswith(("mention", "about")) else ("the",)
+        if starts_search and units[at].shown in articles and words[at] not in ("phrase", "words", "expression"):
             tags[at] = ""
     return tags
 
