@@ -198,6 +198,16 @@ class Workspace:
             return self.original.all_meanings
         return self.sentence_encoder.embed_for_good([row.joined for row in self.all_rows])
 
+    @cached_property
+    def _is_cut(self) -> dict[Row, bool]:
+        return {}
+
+    def truncates(self, row: Row) -> bool:
+        known = self._is_cut if row.split else {}
+        if row not in known:
+            known[row] = self.model.truncates(row.texts)
+        return known[row]
+
     def count_unread(self, reader: Reader, rows: Sequence[Row]) -> int:
         model = getattr(self, reader)
         if isinstance(model, SentenceEncoder):

@@ -71,6 +71,13 @@ def test_a_long_text_is_cut_and_the_answer_shows_where(saved):
     assert "1 of these texts is longer than the model reads: id 0" in chat.ask("predict").text
 
 
+def test_among_very_many_texts_the_cut_ones_are_still_named(tiny_folder):
+    agent = Agent(tiny_folder, {"text": [*map(str, range(2500)), "word " * 900]})
+    assert (
+        "At least 1 of these texts is longer than the model reads: id 2500" in agent.conversation().ask("predict").text
+    )
+
+
 def test_a_hundred_classes_fit_on_a_screen():
     model, tokenizer = tiny("bert", classes=100)
     data = {"text": [f"text number {n}" for n in range(300)], "label": [f"label_{n % 100}" for n in range(300)]}

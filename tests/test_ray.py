@@ -94,5 +94,5 @@ def test_a_worker_with_another_model_refuses(tiny_folder):
 def test_a_cluster_that_is_not_there_is_named(tiny_folder):
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = f"127.0.0.1:{free.getsockname()[1]}"
-    with pytest.raises(InterroLangError, match=f"Cannot reach a Ray cluster at {address}"):
+    with pytest.raises(InterroLangError, match=f"Cannot reach a Ray cluster at {address}: .*refused"):
         fill_cache(Agent(tiny_folder, ROWS[:3]).workspace, address)

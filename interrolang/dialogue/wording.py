@@ -1,5 +1,6 @@
 """What every answer says, whatever its operation: what was understood, and what the model did not read."""
 
+import heapq
 from collections.abc import Iterator, Sequence
 
 from interrolang.blocks import Block, Diff, Heatmap, Text
@@ -10,6 +11,9 @@ from interrolang.phrasing import capitalised, counted, listing, quoted
 from interrolang.query.english import subject
 from interrolang.query.queries import Query, Step
 from interrolang.words import plain_words, split_words
+
+_MOST_MEASURED, _LONGEST_MEASURED = 2000, 100
+"""Of a larger selection, only the longest texts are tokenised to see if they are cut."""
 
 
 def in_english(queries: Sequence[Query], operations: Operations) -> str:
@@ -43,12 +47,15 @@ def corrections_note(context: Context) -> str:
 
 def unread_parts(context: Context, shown: Sequence[Block]) -> Iterator[Block]:
     """Says so wherever the model read less than the whole text."""
-    model = context.workspace.model
-    cut = [row for row in context.rows if model.truncates(row.texts)]
+    model, rows = context.workspace.model, context.rows
+    if len(rows) > _MOST_MEASURED:
+        rows = heapq.nlargest(_LONGEST_MEASURED, rows, key=lambda row: sum(map(len, row.texts)))
+    cut = [row for row in rows if context.workspace.truncates(row)]
     if len(context.rows) > 1 and cut:
+        at_least = "at least " * (len(rows) < len(context.rows))
         yield Text(
-            f"{capitalised(counted(len(cut), 'of these texts is', 'of these texts are'))} longer than the model "
-            f"reads: {listing((row.name for row in cut), most=4)}. Ask to see one to learn which part it read."
+            f"{capitalised(at_least + counted(len(cut), 'of these texts is', 'of these texts are'))} longer than the "
+            f"model reads: {listing((row.name for row in cut), most=4)}. Ask to see one to learn which part it read."
         )
     elif cut:
         row, read = cut[0], model.read_spans(cut[0].texts)

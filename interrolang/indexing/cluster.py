@@ -3,10 +3,12 @@
 import logging
 import os
 import pickle
+import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +29,9 @@ def connected(address: str) -> Iterator[None]:
     except ImportError as error:
         raise SetupError('--ray needs Ray. In the project\'s folder, run: pip install ".[ray]"') from error
     try:
+        # Ray itself would keep trying a wrong address for minutes.
+        if (place := urlsplit(address if "://" in address else f"//{address}")).port:
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise SetupError(f"Cannot reach a Ray cluster at {address}: {first_line(error)}") from error
