@@ -130,6 +130,12 @@ def test_no_operation_fails_on_the_least_data(tiny_folder, rows):
         assert "nan" not in answer.text.replace("%", " ").split(), (name, answer.text)
 
 
+def test_half_a_minimal_pair_is_named(tmp_path):
+    (tmp_path / "pairs.csv").write_text("sentence_good,sentence_bad\nShe runs.,She run.\nHe runs.,\n")
+    with pytest.raises(InterroLangError, match=r"Pair 2 of pairs\.csv lacks"):
+        toy_agent(pairs=tmp_path / "pairs.csv")
+
+
 def test_on_a_full_disk_the_answer_comes_and_the_cause_is_named(tiny_folder, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("INTERROLANG_CACHE", str(tmp_path))
     chat = Agent(tiny_folder, ROWS, classes="negative,positive").conversation()

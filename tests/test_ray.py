@@ -1,12 +1,14 @@
 """`index --ray` on a cluster of this machine alone."""
 
 import os
+import re
 import secrets
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -48,11 +50,11 @@ def head():
         process.wait()
 
 
-def workers(home):
+def busy_workers(home):
     """Only those of this test's cluster."""
     for folder in Path("/proc").glob("[0-9]*"):
         try:
-            is_worker = (folder / "cmdline").read_bytes().startswith(b"ray::MapWorker")
+            is_worker = re.match(rb"ray::MapWorker.*\.submit", (folder / "cmdline").read_bytes())
             if is_worker and home.encode() in (folder / "maps").read_bytes() + os.fsencode((folder / "fd/1").resolve()):
                 yield int(folder.name)
         except OSError:
@@ -60,21 +62,21 @@ def workers(home):
 
 
 def test_with_a_worker_killed_the_results_equal_one_processs(head, tiny_folder, tmp_path, monkeypatch):
-    (address, home), killed, run = head, [], cluster.run
+    (address, home), killed, ended = head, [], threading.Event()
 
-    def killing_a_worker(job):
-        for count in run(job):
-            if count and not killed:
-                killed.append(next(workers(home)))
-                os.kill(killed[0], signal.SIGKILL)
-            yield count
+    def kill_a_worker_in_mid_task():
+        while not killed and not ended.wait(0.1):
+            killed.extend(list(busy_workers(home))[:1])
+        for pid in killed:
+            os.kill(pid, signal.SIGKILL)
 
     def workspace(cache):
         monkeypatch.setenv("INTERROLANG_CACHE", str(tmp_path / cache))
         return Agent(tiny_folder, ROWS, similarity_model=str(tiny_folder)).workspace
 
-    monkeypatch.setattr(cluster, "run", killing_a_worker)
+    threading.Thread(target=kill_a_worker_in_mid_task, daemon=True).start()
     assert "6,000 texts" in fill_cache(workspace("on ray"), address)
+    ended.set()
     assert killed
     fill_cache(workspace("here"))
     results = []

@@ -27,7 +27,10 @@ def read_pairs(source: str | Path) -> list[MinimalPair]:
             raise SetupError(f"{file.name} needs the columns sentence_good and sentence_bad.")
         tests = table.columns[test] if test else [file.stem] * len(table.columns[good])
         rows = zip(tests, table.columns[good], table.columns[bad], strict=True)
-        pairs += [MinimalPair(*map(str.strip, row)) for row in rows if row[1].strip() and row[2].strip()]
+        read = [MinimalPair(*map(str.strip, row)) for row in rows]
+        if half := next((at for at, pair in enumerate(read, 1) if bool(pair.good) != bool(pair.bad)), None):
+            raise SetupError(f"Pair {half} of {file.name} lacks one of its two sentences.")
+        pairs += [pair for pair in read if pair.good]
     if not pairs:
         raise SetupError(f"{path.name} holds no minimal pair.")
     return pairs
