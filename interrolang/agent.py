@@ -84,7 +84,7 @@ class Conversation:
         self._agent = agent
         self._lock = threading.Lock()
         self._transcript: deque[bytes] = deque(maxlen=limits.TURNS_SAVED)
-        """Packed, which takes a tenth of the memory."""
+        """Compressed, since it is read only to be saved."""
         self._turns = 0
         self.state = State()
 

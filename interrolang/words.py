@@ -104,7 +104,7 @@ def phrase_pattern(phrase: str) -> regex.Pattern[str]:
 
 
 def phrase_test(phrase: str) -> Callable[[str], bool]:
-    """Whether a text holds the phrase. Most texts are ruled out without the pattern, which is ten times slower."""
+    """Whether a text holds the phrase. Most texts are ruled out without the slower pattern."""
     pattern = phrase_pattern(phrase)
     # The pattern takes the Turkish dotted and dotless letters for an i, and casefold does not.
     part = max(regex.findall("[a-hj-z0-9]*", phrase.lower()), key=len)

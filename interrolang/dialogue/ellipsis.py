@@ -79,7 +79,8 @@ def refines(reading: Reading, state: State, language: Language) -> bool:
 
 def _about_the_term(reading: Reading, term: str, language: Language) -> Query | None:
     """After "what is a counterfactual?", "make one for 8" runs it, and "and LIME?" defines that."""
-    (query,), arguments = reading.queries, reading.queries[0].steps[0].arguments
+    query = reading.queries[0]
+    arguments = query.steps[0].arguments
     if query.filter is None and set(arguments) == {"method"} and reading.goes_on:
         return Query(None, (Step("define", {"term": str(arguments["method"]).replace("_", " ")}),))
     if reading.goes_on or not f.has_leaf(query.filter, f.Ids, f.OwnText, f.Previous):

@@ -58,7 +58,8 @@ class Memory(Generic[Key]):
             own = _Pass(frozenset(missing))
             with self._lock:
                 running = next((other for other in self._passes if other.is_worth_waiting_for(missing)), None)
-                self._passes.add(running or own)
+                if running is None:
+                    self._passes.add(own)
             if running:
                 wait_for(running.ended.wait, "Waiting for another question that reads the same texts")
                 continue
